@@ -1,0 +1,1 @@
+"""Specs, environments, approximators, algorithms and exact answers. No HTTP, SQL or queue."""

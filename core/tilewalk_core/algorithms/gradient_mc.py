@@ -1,0 +1,57 @@
+"""Gradient Monte Carlo (§9.3), for state values and, with ε-greedy actions, for control."""
+
+from typing import ClassVar, Literal, NamedTuple
+
+from tilewalk_core.algorithms.base import ActionValueControl, Learner, Prediction, ValueMethod
+from tilewalk_core.algorithms.returns import fill_returns
+from tilewalk_core.algorithms.targets import Values
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.policies.base import Actor
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.running.path import Path
+from tilewalk_core.running.world import World
+from tilewalk_core.traces.log import Log
+
+
+@part
+class MonteCarlo(NamedTuple):
+    values: Values
+    policy: Actor
+    gamma: float
+    path: Path
+    G: Floats
+
+    def episode(self, world: World, log: Log | None) -> None:
+        path = self.path
+        T = path.generate(world, self.policy)
+        G = self.returns(T)
+        for t in range(T):
+            self.values.move_toward(G[t], t, path.state(t), path.action(t), log)
+            if world.halted():
+                return
+
+    def returns(self, T: int) -> Floats:
+        return fill_returns(self.path, T, self.gamma, self.G)
+
+
+class MonteCarloMethod(ValueMethod):
+    needs_episodes: ClassVar[bool] = True
+
+    def build(self, assembly: Assembly) -> Learner:
+        values, policy = self.values_and_policy(assembly)
+        return MonteCarlo(values, policy, assembly.gamma, assembly.path(), assembly.per_step())
+
+
+class GradientMc(MonteCarloMethod, Prediction):
+    """After each episode, move every visited state's value toward the return that followed."""
+
+    kind: Literal["gradient_mc"] = "gradient_mc"
+    rule: ClassVar[str] = "w ← w + α [Gₜ − v̂(Sₜ, w)] ∇v̂(Sₜ, w)"
+
+
+class McControl(MonteCarloMethod, ActionValueControl):
+    """Every-visit Monte Carlo control with ε-greedy actions (§5.4, §10.1)."""
+
+    kind: Literal["mc_control"] = "mc_control"
+    rule: ClassVar[str] = "w ← w + α [Gₜ − q̂(Sₜ, Aₜ, w)] ∇q̂(Sₜ, Aₜ, w)"

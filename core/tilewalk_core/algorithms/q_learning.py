@@ -1,0 +1,77 @@
+"""Q-learning (§6.5) and Expected Sarsa (§6.6), semi-gradient. They differ in their target alone."""
+
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from tilewalk_core.algorithms.base import ActionValueControl, Learner
+from tilewalk_core.algorithms.targets import Values
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.policies.greedy import EpsilonGreedy
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.running.world import World
+from tilewalk_core.spaces import State
+from tilewalk_core.traces.log import Log
+
+
+class Backup(Protocol):
+    def next_value(self, policy: EpsilonGreedy, s: State) -> float: ...
+
+
+@part
+class OfBestAction(NamedTuple):
+    unused: bool = False
+
+    def next_value(self, policy: EpsilonGreedy, s: State) -> float:
+        return policy.best_value(s)
+
+
+@part
+class OfAllActions(NamedTuple):
+    unused: bool = False
+
+    def next_value(self, policy: EpsilonGreedy, s: State) -> float:
+        return policy.expected_value(s)
+
+
+@part
+class OneStepControl(NamedTuple):
+    values: Values
+    policy: EpsilonGreedy
+    gamma: float
+    backup: Backup
+
+    def episode(self, world: World, log: Log | None) -> None:
+        s, t = world.reset(), 0
+        while True:
+            a = world.act(self.policy, s)
+            s_next, r, terminated, truncated = world.step(s, a)
+            target = r
+            if not terminated:
+                target += self.gamma * self.backup.next_value(self.policy, s_next)
+            if log is not None:
+                log.looking_ahead(r, None if terminated else (s_next, None))
+            self.values.move_toward(target, t, s, a, log)
+            if terminated or truncated:
+                return
+            s, t = s_next, t + 1
+
+
+class QLearning(ActionValueControl):
+    """Off-policy control: the target bootstraps from the best action."""
+
+    kind: Literal["q_learning"] = "q_learning"
+    rule: ClassVar[str] = "w ← w + α [Rₜ₊₁ + γ maxₐ q̂(Sₜ₊₁, a, w) − q̂(Sₜ, Aₜ, w)] ∇q̂(Sₜ, Aₜ, w)"
+
+    def build(self, assembly: Assembly) -> Learner:
+        return OneStepControl(*self.values_and_policy(assembly), assembly.gamma, OfBestAction())
+
+
+class ExpectedSarsa(ActionValueControl):
+    """The target bootstraps from the mean over the ε-greedy policy's actions."""
+
+    kind: Literal["expected_sarsa"] = "expected_sarsa"
+    rule: ClassVar[str] = (
+        "w ← w + α [Rₜ₊₁ + γ Σₐ π(a | Sₜ₊₁) q̂(Sₜ₊₁, a, w) − q̂(Sₜ, Aₜ, w)] ∇q̂(Sₜ, Aₜ, w)"
+    )
+
+    def build(self, assembly: Assembly) -> Learner:
+        return OneStepControl(*self.values_and_policy(assembly), assembly.gamma, OfAllActions())

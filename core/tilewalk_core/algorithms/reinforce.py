@@ -1,0 +1,118 @@
+"""REINFORCE (§13.3), with or without a baseline (§13.4)."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
+
+from tilewalk_core.algorithms.base import Critic, Learner, PolicyGradient, Role
+from tilewalk_core.algorithms.returns import fill_returns
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.estimator import Estimator
+from tilewalk_core.policies.softmax import Softmax
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.running.path import Path
+from tilewalk_core.running.world import World
+from tilewalk_core.schedules import Rate
+from tilewalk_core.spaces import State
+from tilewalk_core.traces.log import Log
+
+if TYPE_CHECKING:
+    from tilewalk_core.method import Method
+
+
+class Baseline(Protocol):
+    def baseline_at(self, s: State) -> float: ...
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None: ...
+
+
+@part
+class NoBaseline(NamedTuple):
+    unused: bool = False
+
+    def baseline_at(self, s: State) -> float:
+        return 0.0
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
+        pass
+
+
+@part
+class LearnedBaseline(NamedTuple):
+    v: Estimator
+    alpha: Rate
+
+    def baseline_at(self, s: State) -> float:
+        return self.v.value(self.v.features(s))
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
+        """w ← w + αʷ δ ∇v̂(Sₜ, w)"""
+        x = self.v.features(s)
+        if log is not None:
+            log.add(
+                critic_alpha=self.alpha.now(), critic_gradient=log.gradient("critic_weights", x)
+            )
+        self.v.update(x, self.alpha.now(), delta)
+
+
+@part
+class MonteCarloPolicyGradient(NamedTuple):
+    policy: Softmax
+    alpha: Rate
+    baseline: Baseline
+    gamma: float
+    path: Path
+    G: Floats
+
+    def episode(self, world: World, log: Log | None) -> None:
+        T = self.path.generate(world, self.policy)
+        G = self.returns(T)
+        for t in self.update_order(T):
+            self.learn_from(t, G[t], log)
+            if world.halted():
+                return
+
+    def learn_from(self, t: int, G: float, log: Log | None) -> None:
+        s, a = self.path.state(t), self.path.action(t)
+        baseline = self.baseline.baseline_at(s)
+        x, alpha, discount = self.policy.h.features(s), self.alpha.now(), self.discount(t)
+        if log is not None:
+            log.update(t, s, a, G, baseline, alpha, return_=G, discount=discount)
+            log.add_policy(self.policy, x, a)
+        self.baseline.fit(s, G - baseline, t, log)
+        self.policy.reinforce(x, a, alpha, discount * (G - baseline))
+
+    def returns(self, T: int) -> Floats:
+        return fill_returns(self.path, T, self.gamma, self.G)
+
+    def update_order(self, T: int) -> range:
+        return range(T)
+
+    def discount(self, t: int) -> float:
+        """γᵗ"""
+        return 1.0 if self.gamma == 1 else float(self.gamma**t)
+
+
+class Reinforce(PolicyGradient):
+    """After each episode, make every action taken likelier in proportion to its return."""
+
+    kind: Literal["reinforce"] = "reinforce"
+    baseline: Critic | None = None
+    """A learned state value to subtract from the return."""
+
+    rule: ClassVar[str] = "θ ← θ + α γᵗ [Gₜ − b(Sₜ)] ∇ln π(Aₜ | Sₜ, θ)"
+    needs_episodes: ClassVar[bool] = True
+
+    def roles(self, method: "Method") -> dict[str, Role]:
+        critic = {"critic_weights": self.baseline.role("baseline")} if self.baseline else {}
+        return super().roles(method) | critic
+
+    def build(self, assembly: Assembly) -> Learner:
+        policy = self.policy_over(assembly.estimator("weights"), assembly)
+        baseline: Baseline = NoBaseline()
+        if self.baseline:
+            v = assembly.estimator("critic_weights")
+            baseline = LearnedBaseline(v, assembly.rate(self.baseline.alpha))
+        alpha, path = assembly.rate(self.alpha), assembly.path()
+        return MonteCarloPolicyGradient(
+            policy, alpha, baseline, assembly.gamma, path, assembly.per_step()
+        )

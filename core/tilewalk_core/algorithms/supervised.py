@@ -1,0 +1,68 @@
+"""Stochastic gradient descent toward the true values (9.5), which only an oracle could do."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+
+from tilewalk_core.algorithms.base import Learner, Prediction
+from tilewalk_core.algorithms.targets import Values
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.environments.base import Truth
+from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.evaluation import evaluate, require_values
+from tilewalk_core.limits import Limits
+from tilewalk_core.policies.base import Actor
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.running.world import World
+from tilewalk_core.spaces import Finite, State
+from tilewalk_core.traces.log import Log
+
+if TYPE_CHECKING:
+    from tilewalk_core.method import Method
+
+
+@part
+class SolvedValues(NamedTuple):
+    by_state: Floats
+
+    def true_value(self, s: State) -> float:
+        return float(self.by_state[unsigned(s)])
+
+
+@part
+class TowardTruth(NamedTuple):
+    values: Values
+    policy: Actor
+    truth: Truth
+
+    def episode(self, world: World, log: Log | None) -> None:
+        s, t = world.reset(), 0
+        while True:
+            a = world.act(self.policy, s)
+            s_next, _, terminated, truncated = world.step(s, a)
+            self.values.move_toward(self.truth.true_value(s), t, s, a, log)
+            if terminated or truncated:
+                return
+            s, t = s_next, t + 1
+
+
+class Supervised(Prediction):
+    """Move each visited state's value toward its true value."""
+
+    kind: Literal["supervised"] = "supervised"
+    rule: ClassVar[str] = "w ← w + α [v_π(Sₜ) − v̂(Sₜ, w)] ∇v̂(Sₜ, w)"
+
+    def check(self, method: "Method", limits: Limits) -> None:
+        super().check(method, limits)
+        environment = method.environment
+        if isinstance(environment.state_space(), Finite):
+            require_values(environment, method.policy, method.discount)
+        elif environment.known_values() is None:
+            reason = f"the true values of {environment.kind} are not known"
+            raise Refusal("algorithm.kind", f"{reason}; use gradient_mc or td")
+
+    def build(self, assembly: Assembly) -> Learner:
+        environment, policy = assembly.method.environment, assembly.method.policy
+        truth = environment.known_values()
+        if truth is None:
+            truth = SolvedValues(evaluate(environment, policy, assembly.gamma).values)
+        return TowardTruth(*self.values_and_policy(assembly), truth)

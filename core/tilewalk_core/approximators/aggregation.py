@@ -1,0 +1,50 @@
+"""State aggregation (§9.3), and the table as its finest case."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.errors import Refusal
+from tilewalk_core.limits import Limits
+from tilewalk_core.spaces import Space
+from tilewalk_core.spec import Count
+
+
+class Grouping(LinearApproximator):
+    def check_space(self, space: Space, limits: Limits) -> None:
+        states = self.require_finite(space).size
+        if self.feature_count(space) > states:
+            raise Refusal("groups", f"must be at most the number of states, {states}")
+
+    def cost(self, space: Space) -> float:
+        return 1
+
+    def features_at(self, space: Space, states: NDArray[Any]) -> sparse.csr_array:
+        groups, count = self.feature_count(space), len(states)
+        group = states * groups // self.require_finite(space).size
+        return sparse.csr_array((np.ones(count), group, np.arange(count + 1)), (count, groups))
+
+
+class Tabular(Grouping):
+    """One weight for each state."""
+
+    kind: Literal["tabular"] = "tabular"
+
+    def feature_count(self, space: Space) -> int:
+        return self.require_finite(space).size
+
+
+class Aggregation(Grouping):
+    """Neighbouring states share a weight: position p of N is in group ⌊p · groups/N⌋."""
+
+    kind: Literal["aggregation"] = "aggregation"
+    groups: Count
+    """How many groups there are."""
+
+    example: ClassVar[dict[str, Any]] = {"groups": 2}
+
+    def feature_count(self, space: Space) -> int:
+        return self.groups

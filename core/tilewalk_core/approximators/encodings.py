@@ -1,0 +1,101 @@
+"""The forms of a linear feature vector x(s). Output a uses the weights from a · stride on."""
+
+from typing import Any, NamedTuple, Protocol
+
+from tilewalk_core.arrays import Floats, Indices
+from tilewalk_core.compiled.lanes import LANES, add_scaled, dot
+from tilewalk_core.compiled.parts import Part, Size, part, size_of, unsigned
+
+
+class Vector(Protocol):
+    """What a linear encoding offers beyond `Encoding`: its entries that may be non-zero."""
+
+    @property
+    def stride(self) -> int: ...
+
+    def entries(self) -> int: ...
+
+    def entry(self, k: int) -> tuple[int, float]:
+        """The k-th entry's place within a block, and its value."""
+
+
+def _output(self: Any, w: Floats, a: int) -> float:
+    total = -0.0  # adding to it changes nothing, so the compiler drops the first addition
+    for k in range(self.entries()):
+        place, value = self.entry(k)
+        total += w[unsigned(a * self.stride + place)] * value
+    return total
+
+
+def _add_gradient(self: Any, w: Floats, a: int, scale: float, into: Floats) -> None:
+    for k in range(self.entries()):
+        place, value = self.entry(k)
+        into[unsigned(a * self.stride + place)] += scale * value
+
+
+def _add_gradients(self: Any, w: Floats, shares: Floats, scale: float, into: Floats) -> None:
+    for a in range(len(shares)):
+        self.add_gradient(w, a, scale * shares[a], into)
+
+
+def vector(cls: Part) -> Part:
+    """Make a `Vector` a part, with whichever methods of `Encoding` it does not define itself."""
+    for method in (_output, _add_gradient, _add_gradients):
+        if not hasattr(cls, name := method.__name__.lstrip("_")):
+            setattr(cls, name, method)
+    return part(cls)
+
+
+@vector
+class OneHot(NamedTuple):
+    place: int
+    stride: int
+
+    def entries(self) -> int:
+        return 1
+
+    def entry(self, k: int) -> tuple[int, float]:
+        return self.place, 1.0
+
+
+@vector
+class Listed(NamedTuple):
+    """Entries `first` to `end` − 1 of a sparse table."""
+
+    places: Indices
+    values: Floats
+    first: int
+    end: int
+    stride: int
+
+    def entries(self) -> int:
+        return self.end - self.first
+
+    def entry(self, k: int) -> tuple[int, float]:
+        at = unsigned(self.first + k)
+        return int(self.places[at]), self.values[at]
+
+
+@vector
+class Strip(NamedTuple):
+    """Neighbouring features from `place` on, read from `values[first:]` in whole lanes."""
+
+    values: Floats
+    first: int
+    place: int
+    blocks: Size
+    stride: int
+
+    def entries(self) -> int:
+        return size_of(self.blocks) * LANES
+
+    def entry(self, k: int) -> tuple[int, float]:
+        return self.place + k, self.values[unsigned(self.first + k)]
+
+    def output(self, w: Floats, a: int) -> float:
+        start = a * self.stride + self.place
+        return dot(w, start, self.values, self.first, size_of(self.blocks))
+
+    def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
+        start = a * self.stride + self.place
+        add_scaled(into, start, scale, self.values, self.first, size_of(self.blocks))

@@ -1,0 +1,108 @@
+"""The spec of a multilayer perceptron, and the order of its weights."""
+
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from tilewalk_core.approximators.base import Approximator, Built
+from tilewalk_core.approximators.initial import FanInUniform, InitialWeights
+from tilewalk_core.approximators.network import (
+    Layer,
+    Network,
+    OneHotInputs,
+    Relu,
+    ScaledInputs,
+    Tanh,
+)
+from tilewalk_core.approximators.scaling import scale_all, scale_of
+from tilewalk_core.arrays import Floats, aligned_zeros
+from tilewalk_core.compiled.lanes import padded
+from tilewalk_core.errors import Refusal
+from tilewalk_core.limits import Limits
+from tilewalk_core.spaces import Finite, Space
+from tilewalk_core.spec import Count
+
+CHUNK_ENTRIES = 1_000_000
+
+
+class Mlp(Approximator):
+    """A fully connected network with a linear output, one per action where there are actions.
+
+    Weights run layer by layer, each an outputs × inputs matrix by rows and then its biases.
+    """
+
+    kind: Literal["mlp"] = "mlp"
+    initial_weights: InitialWeights = Field(default_factory=FanInUniform)
+    """One number for all, a list of them all, or a distribution."""
+    hidden: Annotated[list[Count], Field(min_length=1, max_length=32)] = [32]
+    """The size of each hidden layer."""
+    activation: Literal["relu", "tanh"] = "relu"
+    """What the hidden units apply."""
+    input: Literal["scaled", "one_hot"] = "scaled"
+    """The state scaled to [0, 1], or one input per state."""
+
+    example: ClassVar[dict[str, Any]] = {"hidden": [4]}
+
+    def check_space(self, space: Space, limits: Limits) -> None:
+        if self.input == "one_hot" and not isinstance(space, Finite):
+            raise Refusal("input", "one_hot needs finitely many states; use scaled")
+
+    def shapes(self, space: Space, outputs: int) -> list[tuple[int, int]]:
+        """(inputs, outputs) of each layer."""
+        inputs = self.require_finite(space).size if self.input == "one_hot" else space.dimensions
+        return list(pairwise([inputs, *self.hidden, outputs]))
+
+    def weight_count(self, space: Space, outputs: int) -> int:
+        return sum((inputs + 1) * units for inputs, units in self.shapes(space, outputs))
+
+    def cost(self, space: Space) -> float:
+        sizes = [space.dimensions, *self.hidden, 1]
+        return sum((inputs + 1) * units for inputs, units in pairwise(sizes))
+
+    def fan_in(self, space: Space, outputs: int) -> Floats:
+        shapes = self.shapes(space, outputs)
+        return np.concatenate([np.full((n + 1) * units, float(n)) for n, units in shapes])
+
+    def build(self, space: Space, outputs: int) -> Built:
+        *hidden, (last_size, _) = self.shapes(space, outputs)
+        layers, layout, storage, units = [], [], 0, 0
+        for inputs, size in hidden:
+            width, unit = padded(size), np.arange(size)
+            layer = Layer(storage, storage + inputs * width, inputs, width, units)
+            layout += [storage + unit[:, None] + width * np.arange(inputs), layer.biases + unit]
+            layers.append(layer)
+            storage, units = layer.biases + width, units + width
+        output, biases = np.arange(outputs), storage + outputs * layers[-1].width
+        layout += [storage + layers[-1].width * output[:, None] + np.arange(last_size)]
+        layout += [biases + output]
+        network = Network(
+            OneHotInputs() if self.input == "one_hot" else ScaledInputs(scale_of(space)),
+            Relu() if self.activation == "relu" else Tanh(),
+            tuple(layers),
+            storage,
+            biases,
+            aligned_zeros(2 * units),
+            aligned_zeros(units),
+            np.zeros(1, np.int64),
+        )
+        return Built(network, biases + outputs, np.concatenate([part.ravel() for part in layout]))
+
+    def outputs_at(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
+        chunks = max(1, len(states) * max(self.hidden) // CHUNK_ENTRIES)
+        pieces = np.array_split(states, chunks)
+        return np.concatenate([self._forward(space, outputs, w, piece) for piece in pieces])
+
+    def _forward(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
+        """A whole batch by matrix products, with the weights in the callers' order."""
+        units = np.column_stack(scale_all(space, states))
+        for depth, (inputs, size) in enumerate(self.shapes(space, outputs)):
+            matrix, biases, w = np.split(w, [size * inputs, size * (inputs + 1)])
+            matrix = matrix.reshape(size, inputs).T
+            if depth > 0:
+                units = np.maximum(units, 0) if self.activation == "relu" else np.tanh(units)
+            one_hot = depth == 0 and self.input == "one_hot"
+            units = (matrix[states] if one_hot else units @ matrix) + biases
+        return units

@@ -1,0 +1,183 @@
+"""A feed-forward network's forward and backward pass (§9.7).
+
+Inside, a hidden layer keeps one row of weights per input and then a row of biases, each padded to
+whole lanes, so that both passes run along rows. Padded units have zero weights and stay silent.
+"""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+from tilewalk_core.approximators.scaling import Scale
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.lanes import (
+    LANES,
+    Lanes,
+    add_scaled,
+    dot,
+    load,
+    spread,
+    store,
+    unless_negative,
+)
+from tilewalk_core.compiled.parts import part, step, unsigned
+from tilewalk_core.spaces import State
+
+
+class Activation(Protocol):
+    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
+        """Store the activations of `sums` in `units`."""
+
+    def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
+        """`deltas` times the slope at these activations."""
+
+
+@part
+class Relu(NamedTuple):
+    unused: bool = False
+
+    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
+        store(units, start, unless_negative(sums, sums))
+
+    def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
+        return unless_negative(activations, deltas)
+
+
+@part
+class Tanh(NamedTuple):
+    unused: bool = False
+
+    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
+        store(units, start, sums)
+        for i in range(start, start + LANES):
+            units[unsigned(i)] = math.tanh(units[unsigned(i)])
+
+    def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
+        return (1.0 - activations * activations) * deltas
+
+
+class Inputs(Protocol):
+    def present(self, s: State) -> tuple[int, tuple[float, ...]]:
+        """The first input that may be non-zero, and the values from there on."""
+
+
+@part
+class ScaledInputs(NamedTuple):
+    scale: Scale
+
+    def present(self, s: State) -> tuple[int, tuple[float, ...]]:
+        return 0, self.scale.scaled(s)
+
+
+@part
+class OneHotInputs(NamedTuple):
+    unused: bool = False
+
+    def present(self, s: State) -> tuple[int, tuple[float, ...]]:
+        return s, (1.0,)
+
+
+class Layer(NamedTuple):
+    weights: int  # where its rows start among the weights
+    biases: int
+    inputs: int
+    width: int  # padded
+    units: int  # where its activations start within a pass
+
+
+@part
+class Network(NamedTuple):
+    inputs: Inputs
+    activation: Activation
+    layers: tuple[Layer, ...]
+    output_weights: int  # one row per output, as wide as the last layer
+    output_biases: int
+    units: Floats  # the activations of two passes
+    deltas: Floats  # laid out like one pass
+    turn: Ints  # where the latest pass starts in `units`
+
+    def encode(self, s: State, w: Floats) -> Any:
+        at = self.turn[0] = len(self.deltas) - self.turn[0]
+        row, u = self.inputs.present(s)
+        first = self.layers[0]
+        for j in range(0, first.width, LANES):
+            sums = load(w, first.biases + j)
+            for i in range(len(u)):
+                sums = sums + u[i] * load(w, first.weights + (row + i) * first.width + j)
+            self.activation.activate(sums, self.units, at + j)
+        for depth in range(1, len(self.layers)):
+            layer, below = self.layers[depth], at + self.layers[depth - 1].units
+            for j in range(0, layer.width, LANES):
+                sums = load(w, layer.biases + j)
+                for i in range(layer.inputs):
+                    weights = load(w, layer.weights + i * layer.width + j)
+                    sums = sums + self.units[unsigned(below + i)] * weights
+                self.activation.activate(sums, self.units, at + layer.units + j)
+        return Pass(self, at, row, u)
+
+
+@part
+class Pass(NamedTuple):
+    """One state's activations. Going backward, each weight is read before it is added to."""
+
+    net: Network
+    at: int
+    row: int
+    u: tuple[float, ...]
+
+    def output(self, w: Floats, a: int) -> float:
+        net, last = self.net, self.net.layers[-1]
+        row = net.output_weights + a * last.width
+        total = dot(w, row, net.units, self.at + last.units, last.width // LANES)
+        return total + float(w[unsigned(net.output_biases + a)])
+
+    def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
+        _from_output(self, w, a, scale, into, True)
+        _through_hidden_layers(self, w, into)
+
+    def add_gradients(self, w: Floats, shares: Floats, scale: float, into: Floats) -> None:
+        for a in range(len(shares)):
+            _from_output(self, w, a, scale * shares[a], into, a == 0)
+        _through_hidden_layers(self, w, into)
+
+
+@step
+def _from_output(x: Pass, w: Floats, a: int, scale: float, into: Floats, first: bool) -> None:
+    net, last = x.net, x.net.layers[-1]
+    row = net.output_weights + a * last.width
+    for j in range(0, last.width, LANES):
+        deltas = scale * load(w, row + j)
+        if not first:
+            deltas = deltas + load(net.deltas, last.units + j)
+        store(net.deltas, last.units + j, deltas)
+        store(into, row + j, load(into, row + j) + scale * load(net.units, x.at + last.units + j))
+    into[unsigned(net.output_biases + a)] += scale
+
+
+@step
+def _through_hidden_layers(x: Pass, w: Floats, into: Floats) -> None:
+    net = x.net
+    for depth in range(len(net.layers) - 1, 0, -1):
+        layer, below = net.layers[depth], net.layers[depth - 1]
+        for j in range(0, layer.width, LANES):
+            store(net.deltas, layer.units + j, _into_biases(x, layer, j, into))
+        store(net.deltas, below.units + below.width - LANES, spread(0.0))
+        for i in range(layer.inputs):
+            row, blocks = layer.weights + i * layer.width, layer.width // LANES
+            net.deltas[unsigned(below.units + i)] = dot(w, row, net.deltas, layer.units, blocks)
+            unit = net.units[unsigned(x.at + below.units + i)]
+            add_scaled(into, row, unit, net.deltas, layer.units, blocks)
+    first = net.layers[0]
+    for j in range(0, first.width, LANES):
+        deltas = _into_biases(x, first, j, into)
+        for i in range(len(x.u)):
+            at = first.weights + (x.row + i) * first.width + j
+            store(into, at, load(into, at) + x.u[i] * deltas)
+
+
+@step
+def _into_biases(x: Pass, layer: Layer, j: int, into: Floats) -> Lanes:
+    """Take one block of a layer's deltas back through the activation, and add it to the biases."""
+    activations = load(x.net.units, x.at + layer.units + j)
+    deltas = x.net.activation.through(activations, load(x.net.deltas, layer.units + j))
+    store(into, layer.biases + j, load(into, layer.biases + j) + deltas)
+    return deltas

@@ -1,0 +1,110 @@
+"""The features of a finite environment, worked out once and kept in the quickest form."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tilewalk_core.approximators.encodings import Listed, OneHot, Strip
+from tilewalk_core.arrays import Floats, Indices, Ints, aligned_zeros
+from tilewalk_core.compiled.lanes import LANES, padded
+from tilewalk_core.compiled.parts import Size, fixed, part, unsigned
+from tilewalk_core.memo import remembered
+from tilewalk_core.spaces import Finite, State
+
+if TYPE_CHECKING:
+    from tilewalk_core.approximators.base import Encoder, LinearApproximator
+
+CHUNK_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    rows: sparse.csr_array
+    """Feature vectors in the callers' order. Neighbouring states with equal features share one."""
+    firsts: Ints
+    """The first state of each row."""
+    states: int
+    places: Ints
+    """Where each feature lies inside. Ordered by first use, a state's tiles are neighbours."""
+
+
+@remembered
+def feature_table(approximator: "LinearApproximator", space: Finite) -> FeatureTable:
+    chunk = max(1, int(CHUNK_ENTRIES / approximator.cost(space)))
+    pieces, firsts = [], []
+    for first in range(0, space.size, chunk):
+        piece = approximator.features_at(space, np.arange(first, min(first + chunk, space.size)))
+        changes = np.diff((piece[1:] != piece[:-1]).indptr) > 0
+        new = np.flatnonzero(np.concatenate([[True], changes]))
+        pieces.append(piece[new])
+        firsts.append(first + new)
+    rows = sparse.vstack(pieces, format="csr")
+    row_numbers = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    first_use, last_use = np.full((2, rows.shape[1]), rows.shape[0])
+    np.minimum.at(first_use, rows.indices, row_numbers)
+    np.minimum.at(last_use, rows.indices, -row_numbers)
+    places = np.argsort(np.lexsort((-last_use, first_use)))
+    return FeatureTable(rows, np.concatenate(firsts), space.size, places)
+
+
+@part
+class OneHotTable(NamedTuple):
+    places: Indices  # by state
+    stride: int
+
+    def encode(self, s: State, w: Floats) -> Any:
+        return OneHot(int(self.places[unsigned(s)]), self.stride)
+
+
+@part
+class StripTable(NamedTuple):
+    values: Floats
+    strips: Indices  # by state: (where its values start, the place of its first feature)
+    blocks: Size
+    stride: int
+
+    def encode(self, s: State, w: Floats) -> Any:
+        first, place = int(self.strips[unsigned(s), 0]), int(self.strips[unsigned(s), 1])
+        return Strip(self.values, first, place, self.blocks, self.stride)
+
+
+@part
+class ListTable(NamedTuple):
+    places: Indices
+    values: Floats
+    spans: Indices  # by state: (first entry, end)
+    stride: int
+
+    def encode(self, s: State, w: Floats) -> Any:
+        first, end = int(self.spans[unsigned(s), 0]), int(self.spans[unsigned(s), 1])
+        return Listed(self.places, self.values, first, end, self.stride)
+
+
+@remembered
+def table_encoder(table: FeatureTable) -> "Encoder":
+    rows, stride = table.rows, padded(len(table.places))
+    places, counts = table.places[rows.indices], np.diff(rows.indptr)
+
+    def by_state(*columns: Any) -> Indices:
+        per_row = np.column_stack(columns).astype(np.uint32)
+        return per_row.repeat(np.diff(table.firsts, append=table.states), axis=0)
+
+    if np.all(counts == 1) and np.all(rows.data == 1):
+        return OneHotTable(by_state(places).ravel(), stride)
+
+    lowest, highest = np.zeros((2, len(counts)), np.int64)
+    used = counts > 0
+    lowest[used] = np.minimum.reduceat(places, rows.indptr[:-1][used]) // LANES * LANES
+    highest[used] = np.maximum.reduceat(places, rows.indptr[:-1][used])
+    width = int(padded(np.max(highest - lowest) + 1))
+    if width > 4 * counts.mean() + LANES:
+        spans = by_state(rows.indptr[:-1], rows.indptr[1:])
+        return ListTable(places.astype(np.uint32), rows.data, spans, stride)
+
+    lowest = np.minimum(lowest, stride - width)
+    firsts = width * np.arange(len(counts))
+    values = aligned_zeros(width * len(counts))
+    values[np.repeat(firsts - lowest, counts) + places] = rows.data
+    return StripTable(values, by_state(firsts, lowest), fixed(width // LANES), stride)

@@ -1,0 +1,199 @@
+"""Tile coding (§9.5.4), with the partition of Sutton's tiles3 and no hashing.
+
+A coordinate is cut into tiles · tilings fine steps q. Tiling k's cell in dimension d is
+(q + offset(k, d)) div tilings. With q = coarse · tilings + fine, that is `coarse` plus a carry of 0
+or 1 that depends on `fine` alone, so the carries of all tilings are tabled.
+"""
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy import sparse
+
+from tilewalk_core.approximators.base import (
+    Encoder,
+    LinearApproximator,
+    each_dimension,
+    one_or_each,
+)
+from tilewalk_core.approximators.encodings import vector
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned, with_item
+from tilewalk_core.errors import Refusal
+from tilewalk_core.limits import Limits
+from tilewalk_core.memo import remembered
+from tilewalk_core.spaces import Box, Finite, Space, State
+from tilewalk_core.spec import by_shape
+
+Bound = Annotated[float, Field(ge=-1e100, le=1e100)]
+
+if TYPE_CHECKING:
+    TileCounts = int | list[int]
+    Flags = bool | list[bool]
+    Bounds = float | list[float]
+    Offsets = str | list[int]
+else:
+    TileCounts = one_or_each(Annotated[int, Field(ge=1, le=10**7)])
+    Flags = one_or_each(bool)
+    Bounds = one_or_each(Bound)
+    Offsets = by_shape(
+        "'odd', 'uniform' or a list with one displacement per dimension",
+        scalar=Literal["odd", "uniform"],
+        list=list[Annotated[int, Field(ge=0, le=10**6)]],
+    )
+
+
+@vector
+class ActiveTiles(NamedTuple):
+    shifts: NDArray[np.int32]
+    rows: tuple[Any, ...]  # where each dimension's shifts start
+    corner: Any  # the place of the coarse cell in tiling 0
+    tilings: Size
+    stride: int
+
+    def entries(self) -> int:
+        return size_of(self.tilings)
+
+    def entry(self, k: int) -> tuple[int, float]:
+        place = self.corner
+        for d in range(len(self.rows)):
+            place = place + self.shifts[unsigned(self.rows[d] + k)]
+        return place, 1.0
+
+
+@part
+class Tilings(NamedTuple):
+    """Tuples have one item per dimension."""
+
+    tilings: Size
+    low: tuple[float, ...]
+    span: tuple[float, ...]
+    tiles: tuple[int, ...]
+    wraps: tuple[bool, ...]
+    steps: tuple[int, ...]  # between the places of neighbouring cells
+    shifts: NDArray[np.int32]  # dimension × (in the last cell?) × fine × tiling, flat
+    stride: int
+
+    def locate(self, q: tuple[Any, ...]) -> Any:
+        """The tiles at fine steps `q`. Uncompiled, these may be arrays."""
+        tilings, rows, corner = size_of(self.tilings), q, 0
+        for d in range(len(q)):
+            coarse = q[d] // tilings
+            last = coarse == self.tiles[d] - 1
+            row = (2 * d + last) * tilings + q[d] - coarse * tilings
+            rows, corner = with_item(rows, d, row * tilings), corner + coarse * self.steps[d]
+        return ActiveTiles(self.shifts, rows, corner, self.tilings, self.stride)
+
+    def fine_step(self, x: float, d: int) -> int:
+        """Beyond its range a state counts as at the nearer end, unless the dimension wraps."""
+        count = self.tiles[d] * size_of(self.tilings)
+        q = count * (x - self.low[d]) / self.span[d]
+        if 0 <= q < count:
+            return int(q)
+        if self.wraps[d] and abs(q) < 2.0**62:
+            return math.floor(q) % count
+        return count if q > 0 and not self.wraps[d] else 0
+
+    def encode(self, s: State, w: Floats) -> Any:
+        q = self.tiles
+        for d in range(len(q)):
+            q = with_item(q, d, self.fine_step(s[d], d))
+        return self.locate(q)
+
+
+class Tiles(LinearApproximator):
+    """Several offset grids; a state has one active tile in each.
+
+    Weights run tiling by tiling, then by rows. A dimension has `tiles` + 1 cells, to cover the
+    offsets, or `tiles` if it wraps. α is not divided by the tilings for you: write "0.5/8".
+    """
+
+    kind: Literal["tiles"] = "tiles"
+    tilings: Annotated[int, Field(ge=1, le=1024)] = 8
+    """How many grids there are."""
+    tiles: TileCounts = 8
+    """How many tiles span the range, or one count per dimension."""
+    wrap: Flags = False
+    """Whether the ends of the range meet, as an angle's do; or one flag per dimension."""
+    offsets: Offsets = "odd"
+    """How far each tiling lies from the last, in units of a tile's width over the tilings: `odd`
+    (1, 3, 5, … by dimension), `uniform` (1 in all) or one whole number per dimension."""
+    low: Bounds | None = None
+    """Where the range of a continuous state starts. By default the environment's."""
+    high: Bounds | None = None
+    """Where it ends."""
+
+    example: ClassVar[dict[str, Any]] = {"tilings": 4, "tiles": 2}
+
+    def check_space(self, space: Space, limits: Limits) -> None:
+        self.displacements(space)
+        if isinstance(space, Finite) and (self.low is not None or self.high is not None):
+            raise Refusal(
+                "low" if self.low is not None else "high", "is for continuous states only"
+            )
+        for low, high in zip(*self.bounds(space), strict=True):
+            if not high - low >= 1e-100:
+                raise Refusal("high", f"must be greater than low; they are {high} and {low}")
+
+    def bounds(self, space: Space) -> tuple[list[float], list[float]]:
+        if isinstance(space, Finite):
+            return [0.0], [float(space.size)]
+        low = list(space.low) if self.low is None else each_dimension(self.low, space, "low")
+        high = list(space.high) if self.high is None else each_dimension(self.high, space, "high")
+        return low, high
+
+    def displacements(self, space: Space) -> list[int]:
+        if self.offsets == "odd":
+            return [2 * d + 1 for d in range(space.dimensions)]
+        return each_dimension(1 if self.offsets == "uniform" else self.offsets, space, "offsets")
+
+    def cells(self, space: Space) -> list[int]:
+        """How many cells a tiling has in each dimension."""
+        tiles = each_dimension(self.tiles, space, "tiles")
+        wraps = each_dimension(self.wrap, space, "wrap")
+        return [count + (not wrap) for count, wrap in zip(tiles, wraps, strict=True)]
+
+    def feature_count(self, space: Space) -> int:
+        return self.tilings * math.prod(self.cells(space))
+
+    def cost(self, space: Space) -> float:
+        return self.tilings
+
+    def point_encoder(self, space: Box, stride: int) -> Encoder:
+        return _tilings(self.without_weights(), space)._replace(stride=stride)
+
+    def features_at(self, space: Space, states: NDArray[Any]) -> sparse.csr_array:
+        tilings = _tilings(self.without_weights(), space)
+        if isinstance(space, Finite):
+            q = [states * (tilings.tiles[0] * self.tilings) // space.size]
+        else:
+            q = [
+                np.array([tilings.fine_step(x, d) for x in column], np.int64)
+                for d, column in enumerate(np.transpose(states))
+            ]
+        active = tilings.locate(tuple(column[:, np.newaxis] for column in q))
+        places = active.entry(np.arange(self.tilings))[0].ravel()
+        entries = (np.ones(len(places)), places, self.tilings * np.arange(len(states) + 1))
+        return sparse.csr_array(entries, (len(states), self.feature_count(space)))
+
+
+@remembered
+def _tilings(spec: Tiles, space: Space) -> Tilings:
+    count, cells = spec.tilings, spec.cells(space)
+    tiles = each_dimension(spec.tiles, space, "tiles")
+    wraps = each_dimension(spec.wrap, space, "wrap")
+    steps = [math.prod(cells[d + 1 :]) for d in range(space.dimensions)]
+    k = np.arange(count)
+    shifts = np.zeros((space.dimensions, 2, count, count), np.int32)
+    for d, displacement in enumerate(spec.displacements(space)):
+        carries = k[:, np.newaxis] + k * displacement % count >= count
+        shifts[d, 0] = carries * steps[d]
+        shifts[d, 1] = carries * steps[d] * (1 - tiles[d] if wraps[d] else 1)
+    shifts[0] += (k * math.prod(cells)).astype(np.int32)
+    low, high = (np.array(ends, np.float64) for ends in spec.bounds(space))
+    ranges = tuple(low.tolist()), tuple((high - low).tolist())
+    grid = tuple(tiles), tuple(wraps), tuple(steps)
+    return Tilings(fixed(count, most=16), *ranges, *grid, shifts.ravel(), 0)

@@ -1,0 +1,1 @@
+"""What lets one source run both compiled by Numba and as plain Python."""

@@ -1,0 +1,170 @@
+"""Eight floats at a time: a vector register when compiled, a small array in plain Python.
+
+Sums over lanes have one fixed order, so compiled runs and uncompiled traces agree to the last bit
+without fastmath. Arrays that are read in lanes are padded with zeros to a multiple of `LANES`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import step
+
+LANES = 8
+Lanes = Floats
+
+
+def padded(count: Any) -> Any:
+    """The least multiple of `LANES` that holds `count`."""
+    return -(-count // LANES) * LANES
+
+
+def load(array: Floats, start: int) -> Lanes:
+    return array[start : start + LANES]
+
+
+def store(array: Floats, start: int, lanes: Lanes) -> None:
+    array[start : start + LANES] = lanes
+
+
+def spread(number: float) -> Lanes:
+    return np.full(LANES, number)
+
+
+def add_up(lanes: Lanes) -> float:
+    a, b, c, d, e, f, g, h = lanes
+    return ((a + e) + (c + g)) + ((b + f) + (d + h))  # type: ignore[no-any-return]
+
+
+def unless_negative(test: Lanes, lanes: Lanes) -> Lanes:
+    """`lanes`, with 0 wherever `test` is 0 or less. NaN passes, so an overflow stays visible."""
+    return np.where(test <= 0, 0.0, lanes)
+
+
+def root(lanes: Lanes) -> Lanes:
+    return np.sqrt(lanes)
+
+
+@step
+def dot(a: Floats, a_start: int, b: Floats, b_start: int, blocks: int) -> float:
+    """The inner product of two stretches of `blocks` ≥ 1 times `LANES` floats."""
+    total = load(a, a_start) * load(b, b_start)
+    for block in range(1, blocks):
+        total = total + load(a, a_start + block * LANES) * load(b, b_start + block * LANES)
+    return add_up(total)
+
+
+@step
+def add_scaled(
+    into: Floats, start: int, scale: float, x: Floats, x_start: int, blocks: int
+) -> None:
+    """into += scale · x over `blocks` times `LANES` floats."""
+    for block in range(blocks):
+        at = block * LANES
+        store(into, start + at, load(into, start + at) + scale * load(x, x_start + at))
+
+
+# The rest teaches Numba the primitives above.
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _primitive(function: Any, result: Any, *parameters: Any) -> Callable[[Any], Any]:
+    """Register the code that `function` compiles to, for arguments of these type classes."""
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, given: Any, _keywords: Any) -> Any:
+            fits = len(given) == len(parameters) and all(map(isinstance, given, parameters))
+            return result(*given) if fits else None
+
+    infer_global(function)(Typing)
+    return lower_builtin(function, *parameters)  # type: ignore[no-any-return]
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    start = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), _VECTOR.as_pointer())
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _as_vector(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+    return _pick(builder, first, [0] * LANES)
+
+
+@_primitive(load, _LANES, types.Array, types.Integer)
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_address(context, builder, signature, arguments), align=8)
+
+
+@_primitive(store, types.none, types.Array, types.Integer, _LanesType)
+def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+    return context.get_dummy_value()
+
+
+@_primitive(spread, _LANES, types.Float)
+def _spread(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return _as_vector(builder, arguments[0])
+
+
+@_primitive(add_up, types.float64, _LanesType)
+def _add_up(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    vector = arguments[0]
+    while (half := vector.type.count // 2) >= 1:
+        low, high = _pick(builder, vector, range(half)), range(half, 2 * half)
+        vector = builder.fadd(low, _pick(builder, vector, high))
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+@_primitive(unless_negative, _LANES, _LanesType, _LanesType)
+def _unless_negative(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    zeros = _VECTOR([0.0] * LANES)
+    return builder.select(builder.fcmp_ordered("<=", arguments[0], zeros), zeros, arguments[1])
+
+
+@_primitive(root, _LANES, _LanesType)
+def _root(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    sqrt = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64")
+    return builder.call(sqrt, arguments)
+
+
+def _arithmetic(operation: Any, instruction: str) -> None:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*(_as_vector(builder, x) for x in arguments))
+
+    for pair in ((_LanesType, _LanesType), (types.Float, _LanesType), (_LanesType, types.Float)):
+        _primitive(operation, _LANES, *pair)(emit)
+
+
+_arithmetic(operator.add, "fadd")
+_arithmetic(operator.sub, "fsub")
+_arithmetic(operator.mul, "fmul")
+_arithmetic(operator.truediv, "fdiv")

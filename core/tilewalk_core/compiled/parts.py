@@ -1,0 +1,103 @@
+"""Parts and steps: ordinary Python that compiled code can call.
+
+A part is a `NamedTuple` of numbers, arrays and other parts, with methods. A step is a plain
+function. Compiled, both are inlined into the kernel, count no references and cannot allocate:
+whatever memory they need is made beforehand and held in a field.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import types
+from numba.extending import overload, overload_method, register_jitable
+
+from tilewalk_core.compiled.fragments import FragmentCompiler
+
+Part = TypeVar("Part", bound=type)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+INLINED = {**OPTIONS, "forceinline": True, "pipeline_class": FragmentCompiler}
+
+_classes: dict[str, type] = {}
+_parameters: dict[str, list[str]] = {}
+
+
+def step(function: Function) -> Function:
+    """Make a function callable from compiled code."""
+    register_jitable(**INLINED)(function)
+    return function
+
+
+def part(cls: Part) -> Part:
+    """Make the methods of a `NamedTuple` callable from compiled code."""
+    # Numba tells named tuples apart by name alone.
+    if _classes.setdefault(cls.__name__, cls) is not cls:
+        raise TypeError(f"two parts are named {cls.__name__}")
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            _expose(name, inspect.signature(method))
+    return cls
+
+
+def _expose(name: str, signature: inspect.Signature) -> None:
+    parameters = list(signature.parameters)
+    if name in _parameters:
+        if parameters != _parameters[name]:
+            raise TypeError(f"every part's {name}() must take {_parameters[name]}")
+        return
+    _parameters[name] = parameters
+
+    def pick(self: Any, *_arguments: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    pick.__signature__ = signature  # type: ignore[attr-defined]
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINED)(pick)
+
+
+def unsigned(index: Any) -> Any:
+    """An index known not to be negative, which spares compiled code the wrap-around test."""
+    return index
+
+
+@overload(unsigned, jit_options=INLINED, strict=False)
+def _unsigned(index: Any) -> Any:
+    return lambda index: np.uint64(index)
+
+
+Size = int | tuple[bool, ...]
+"""A count made by `fixed`, to be read with `size_of`."""
+
+
+def fixed(count: int, most: int = 8) -> Size:
+    """Carry a small count in a value's type, so that loops over it are unrolled.
+
+    Each count up to `most` is compiled apart; larger ones share one kernel.
+    """
+    return (False,) * count if 0 < count <= most else count
+
+
+def size_of(size: Size) -> int:
+    return size if isinstance(size, int) else len(size)
+
+
+@overload(size_of, jit_options=INLINED, strict=False)
+def _size_of(size: Any) -> Any:
+    if isinstance(size, types.Integer):
+        return lambda size: size
+    count = len(size)
+    return lambda size: count
+
+
+def with_item(items: tuple[Any, ...], position: int, item: Any) -> tuple[Any, ...]:
+    """A tuple with one item replaced: how compiled code fills a tuple in a loop."""
+    return (*items[:position], item, *items[position + 1 :])
+
+
+@overload(with_item, jit_options=INLINED, strict=False)
+def _with_item(items: Any, position: Any, item: Any) -> Any:
+    from numba.cpython.unsafe.tuple import tuple_setitem
+
+    return lambda items, position, item: tuple_setitem(items, position, item)

@@ -1,0 +1,28 @@
+"""The registry of environments."""
+
+from typing import TYPE_CHECKING
+
+from tilewalk_core.environments.base import Environment
+from tilewalk_core.environments.grids import CliffWalking, Gridworld, WindyGridworld
+from tilewalk_core.environments.mdp import Mdp
+from tilewalk_core.environments.mountain_car import MountainCar
+from tilewalk_core.environments.random_walk import RandomWalk
+from tilewalk_core.environments.short_corridor import ShortCorridor
+from tilewalk_core.environments.square_wave import SquareWave
+from tilewalk_core.spec import one_of
+
+ENVIRONMENTS: tuple[type[Environment], ...] = (
+    RandomWalk,
+    ShortCorridor,
+    CliffWalking,
+    WindyGridworld,
+    Gridworld,
+    Mdp,
+    SquareWave,
+    MountainCar,
+)
+
+if TYPE_CHECKING:
+    AnyEnvironment = Environment
+else:
+    AnyEnvironment = one_of(ENVIRONMENTS)

@@ -1,0 +1,84 @@
+"""What every environment offers."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol, Self
+
+from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.model import Model
+from tilewalk_core.limits import Limits
+from tilewalk_core.randomness import Stream
+from tilewalk_core.spaces import Action, Actions, Finite, Space, State
+from tilewalk_core.spec import Spec
+
+ROUNDING = 1e-6
+"""How far given probabilities may be from summing to 1. They are then scaled so that they do."""
+
+
+class Dynamics(Protocol):
+    def start_state(self, rng: Stream) -> State: ...
+
+    def transition(self, s: State, a: Action, rng: Stream) -> tuple[State, float, bool]:
+        """(S′, R, terminated)"""
+
+
+class Truth(Protocol):
+    def true_value(self, s: State) -> float: ...
+
+
+class Environment(Spec):
+    kind: str
+    example: ClassVar[dict[str, Any]] = {}
+    """Fields for a small instance, shown in the catalog and run by the contract tests."""
+
+    def state_space(self) -> Space:
+        raise NotImplementedError
+
+    def action_space(self) -> Actions:
+        raise NotImplementedError
+
+    def build(self) -> Dynamics:
+        raise NotImplementedError
+
+    def typical_steps(self) -> float:
+        """Roughly how long an episode is. It sizes shards and never changes a result."""
+        raise NotImplementedError
+
+    def default_max_steps(self, predicting: bool) -> int:
+        """For prediction, far beyond any sound episode; for control, a stop to endless ones."""
+        raise NotImplementedError
+
+    def default_gamma(self) -> float:
+        return 1.0
+
+    def continuing(self) -> bool:
+        """Whether nothing ever terminates, so that a run may be measured in steps."""
+        return False
+
+    def resolved(self, limits: Limits) -> Self:
+        """This environment, checked against the limits, with every default filled."""
+        space = self.state_space()
+        if isinstance(space, Finite):
+            limits.require("states", space.size, "states")
+        return self
+
+    def finite_space(self) -> Finite:
+        space = self.state_space()
+        if not isinstance(space, Finite):
+            raise Refusal("", f"needs a finite environment, and {self.kind} has continuous states")
+        return space
+
+    def model(self) -> Model:
+        """The dynamics of a finite environment, for exact methods."""
+        raise NotImplementedError
+
+    def known_values(self) -> Truth | None:
+        """True values in closed form, for a continuous environment that has them."""
+        return None
+
+
+def require_distribution(shares: Sequence[float], size: int, each: str, field: str) -> None:
+    if len(shares) != size:
+        raise Refusal(field, f"needs {size} probabilities, one per {each}; it has {len(shares)}")
+    if abs((total := math.fsum(shares)) - 1) > ROUNDING:
+        raise Refusal(field, f"the probabilities must sum to 1, not {total:.9g}")

@@ -1,0 +1,97 @@
+"""The random walks of Examples 6.2, 7.1 and 9.1."""
+
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.environments.base import Dynamics, Environment
+from tilewalk_core.errors import within
+from tilewalk_core.exact.model import Model
+from tilewalk_core.limits import Limits
+from tilewalk_core.randomness import Stream
+from tilewalk_core.spaces import Action, Actions, Finite, State
+from tilewalk_core.spec import Count, Index
+
+
+@part
+class Walk(NamedTuple):
+    states: int
+    max_jump: int
+    start: int
+    left_reward: float
+    right_reward: float
+
+    def start_state(self, rng: Stream) -> State:
+        return self.start
+
+    def transition(self, s: State, a: Action, rng: Stream) -> tuple[State, float, bool]:
+        s_next = s + (2 * a - 1) * (1 + rng.below(self.max_jump))
+        if 0 <= s_next < self.states:
+            return s_next, 0.0, False
+        return s_next, self.left_reward if s_next < 0 else self.right_reward, True
+
+
+class RandomWalk(Environment):
+    """States in a line (Example 9.1). An action moves 1 to `max_jump` states, uniformly.
+
+    Leaving either end terminates with that end's reward; all other rewards are 0.
+    """
+
+    kind: Literal["random_walk"] = "random_walk"
+    states: Count = 1000
+    """How many non-terminal states there are."""
+    max_jump: Count = 100
+    """The longest move."""
+    start: Index | None = None
+    """Where episodes start. By default the middle: 500 of 1000, 10 of 19."""
+    first_state: Annotated[int, Field(ge=0, le=1)] = 1
+    """The number of the leftmost state: 1 as in the book, or 0."""
+    left_reward: float = -1.0
+    """For leaving on the left."""
+    right_reward: float = 1.0
+    """For leaving on the right."""
+
+    example: ClassVar[dict[str, Any]] = {"states": 19, "max_jump": 3}
+
+    def state_space(self) -> Finite:
+        return Finite(self.states, self.first_state)
+
+    def action_space(self) -> Actions:
+        return Actions.named("left", "right")
+
+    def start_position(self) -> int:
+        if self.start is None:
+            return (self.states - 1) // 2
+        with within("start"):
+            return int(self.state_space().read(self.start))
+
+    def resolved(self, limits: Limits) -> Self:
+        return super().resolved(limits).replace(start=self.start_position() + self.first_state)
+
+    def typical_steps(self) -> float:
+        jump_variance = (self.max_jump + 1) * (2 * self.max_jump + 1) / 6
+        return 1 + (self.states + self.max_jump) ** 2 / (4 * jump_variance)
+
+    def default_max_steps(self, predicting: bool) -> int:
+        # The chance of lasting k times the mean falls as exp(−1.2 k).
+        return max(1_000_000 if predicting else 10_000, 40 * round(self.typical_steps()))
+
+    def build(self) -> Dynamics:
+        rewards = float(self.left_reward), float(self.right_reward)
+        return Walk(self.states, self.max_jump, self.start_position(), *rewards)
+
+    def model(self) -> Model:
+        size, jump = self.states, self.max_jump
+        s = np.arange(size)
+        firsts = np.column_stack([np.maximum(s - jump, 0), s + 1]).ravel()
+        counts = np.minimum(np.column_stack([s, size - 1 - s]), jump)
+        bounds = np.concatenate([[0], np.cumsum(counts)])
+        columns = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], counts.ravel())
+        entries = (np.full(len(columns), 1 / jump), columns, bounds)
+        endings = (jump - counts) / jump
+        rewards = endings * [self.left_reward, self.right_reward]
+        start = (s == self.start_position()).astype(float)
+        return Model(sparse.csr_array(entries, shape=(2 * size, size)), endings, rewards, start)

@@ -1,0 +1,103 @@
+"""Environments given by a table of transitions, which drives both sampling and exact answers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.environments.base import Dynamics, Environment
+from tilewalk_core.exact.model import Model
+from tilewalk_core.memo import remembered
+from tilewalk_core.randomness import Stream, running_sums
+from tilewalk_core.spaces import Action, State
+
+TERMINAL = -1
+
+
+class Outcome(NamedTuple):
+    state: int
+    action: int
+    next: int  # or TERMINAL
+    probability: float
+    reward: float
+
+
+@part
+class Transitions(NamedTuple):
+    """Outcomes firsts[i] to firsts[i + 1] − 1 belong to the pair i = s · actions + a."""
+
+    actions: int
+    firsts: Ints
+    nexts: Ints
+    rewards: Floats
+    shares: Floats
+    cumulative: Floats
+    starts: Ints
+    cumulative_starts: Floats
+
+    def start_state(self, rng: Stream) -> State:
+        return self.starts[rng.pick(self.cumulative_starts, 0, len(self.starts) - 1)]
+
+    def transition(self, s: State, a: Action, rng: Stream) -> tuple[State, float, bool]:
+        outcome = pair = s * self.actions + a
+        if len(self.nexts) >= len(self.firsts):  # else every pair has one outcome
+            first, end = self.firsts[unsigned(pair)], self.firsts[unsigned(pair + 1)]
+            outcome = rng.pick(self.cumulative, first, end - 1)
+        s_next = self.nexts[unsigned(outcome)]
+        return s_next, self.rewards[unsigned(outcome)], s_next == TERMINAL
+
+
+class TabledEnvironment(Environment):
+    def outcomes(self) -> Iterable[Outcome]:
+        """At least one for every state and action."""
+        raise NotImplementedError
+
+    def start_shares(self) -> Floats:
+        """The probability of starting in each state."""
+        raise NotImplementedError
+
+    def starting_in(self, *states: int) -> Floats:
+        shares = np.zeros(self.finite_space().size)
+        shares[list(states)] = 1 / len(states)
+        return shares
+
+    def build(self) -> Dynamics:
+        return _transitions(self)
+
+    def model(self) -> Model:
+        table = _transitions(self)
+        pairs, states = len(table.firsts) - 1, self.finite_space().size
+        pair, going = np.repeat(np.arange(pairs), np.diff(table.firsts)), table.nexts != TERMINAL
+        entries = (table.shares[going], (pair[going], table.nexts[going]))
+
+        def expected(amounts: Floats) -> Floats:
+            return np.add.reduceat(table.shares * amounts, table.firsts[:-1]).reshape(states, -1)
+
+        start = self.start_shares()
+        moves = sparse.csr_array(entries, shape=(pairs, states))
+        return Model(moves, expected(1.0 - going), expected(table.rewards), start / start.sum())
+
+
+@remembered
+def _transitions(environment: TabledEnvironment) -> Transitions:
+    actions = environment.action_space().size
+    rows = np.fromiter(environment.outcomes(), "i8,i8,i8,f8,f8")
+    rows.dtype.names = Outcome._fields
+    rows = rows[rows["probability"] > 0]
+    pair = rows["state"] * actions + rows["action"]
+    rows, counts = rows[np.argsort(pair, kind="stable")], np.bincount(pair)
+    firsts = np.concatenate([[0], np.cumsum(counts)])
+    shares = rows["probability"] / np.add.reduceat(rows["probability"], firsts[:-1]).repeat(counts)
+    cumulative = np.empty(len(rows))
+    for count in np.unique(counts):
+        alike = firsts[:-1][counts == count, np.newaxis] + np.arange(count)
+        cumulative[alike] = running_sums(shares[alike])
+    start = environment.start_shares()
+    starts = np.flatnonzero(start)
+    nexts, rewards = rows["next"].copy(), rows["reward"].copy()
+    return Transitions(
+        actions, firsts, nexts, rewards, shares, cumulative, starts, running_sums(start[starts])
+    )

@@ -1,0 +1,1 @@
+"""Experiments: their specs, sweeps, shards and results."""

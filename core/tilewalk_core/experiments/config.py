@@ -1,0 +1,128 @@
+"""One setting of an experiment: a method, how long and how often to run it, and what to keep."""
+
+from typing import Annotated, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field
+
+from tilewalk_core.algorithms.base import PolicyGradient
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.arrays import Ints
+from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.evaluation import require_values
+from tilewalk_core.limits import Limits
+from tilewalk_core.method import Method
+from tilewalk_core.spaces import Finite
+from tilewalk_core.spec import Count, Index
+
+Metric = Literal["return", "steps", "average_reward", "rmsve", "rmse", "performance"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+VALUE_ERRORS: tuple[Metric, ...] = ("rmsve", "rmse")
+FROM_THE_START: tuple[Metric, ...] = (*VALUE_ERRORS, "performance")
+"""Metrics of the weights alone, which have a point before any learning."""
+
+DEFAULT_POINTS = 1000
+DEFAULT_PERFORMANCE_STATES = 20
+MOST_PERFORMANCE_STATES = 200
+
+
+class Config(Method):
+    episodes: Count | None = None
+    """How many episodes each run lasts."""
+    steps: Count | None = None
+    """In place of `episodes`, for a continuing task."""
+    runs: Count = 1
+    """How many independent runs to make."""
+    record_every: Count | None = None
+    """The spacing of curve points; by default a thousandth of the run. The end is always one."""
+    snapshots: Annotated[list[Index], Field(max_length=1000)] = []
+    """Episodes (or steps) after which the weights are also kept."""
+    metrics: list[Metric] | None = None
+    """Which curves to keep. By default all that apply and are cheap to measure."""
+
+    @property
+    def unit(self) -> Literal["episodes", "steps"]:
+        return "episodes" if self.steps is None else "steps"
+
+    @property
+    def length(self) -> int:
+        """Of one run, in its unit."""
+        return self.steps or self.episodes or 0
+
+    @property
+    def spacing(self) -> int:
+        return self.record_every or -(-self.length // DEFAULT_POINTS)
+
+    def point_count(self) -> int:
+        """With the point before learning."""
+        return -(-self.length // self.spacing) + 1
+
+    def point_times(self) -> Ints:
+        return np.minimum(self.spacing * np.arange(self.point_count()), self.length)
+
+    def times_of(self, metric: str) -> Ints:
+        return self.point_times()[0 if metric in FROM_THE_START else 1 :]
+
+    def numbers_per_run(self) -> int:
+        """How many a run stores."""
+        curves = self.point_count() * max(1, len(self.metrics or ()))
+        return curves + self.weight_count() * (1 + len(self.snapshots))
+
+    def resolved(self, limits: Limits) -> Self:
+        self._check_length()
+        config = super().resolved(limits)
+        for metric in self.metrics or ():
+            if obstacle := config._obstacle(metric):
+                raise Refusal("metrics", f"{metric} {obstacle}")
+        metrics = config._default_metrics() if self.metrics is None else self.metrics
+        return config.replace(
+            record_every=self.spacing,
+            snapshots=sorted(set(self.snapshots)),
+            metrics=list(dict.fromkeys(metrics)),
+        )
+
+    def _check_length(self) -> None:
+        environment, algorithm = self.environment, self.algorithm
+        if self.episodes is None and self.steps is None:
+            raise Refusal("steps" if environment.continuing() else "episodes", "is required")
+        if self.episodes is not None and self.steps is not None:
+            raise Refusal("steps", "takes the place of episodes; give only one of them")
+        if self.steps is not None and not environment.continuing():
+            raise Refusal("steps", f"is for continuing tasks; {environment.kind} needs episodes")
+        if self.steps is not None and algorithm.needs_episodes:
+            reason = f"{algorithm.kind} learns only when an episode ends"
+            raise Refusal("steps", f"{reason}; give episodes and max_steps")
+        if max(self.snapshots, default=0) > self.length:
+            raise Refusal("snapshots", f"must be at most the number of {self.unit}, {self.length}")
+
+    def _default_metrics(self) -> list[Metric]:
+        space = self.environment.state_space()
+        wanted: list[Metric] = ["return", "steps", "average_reward"]
+        if isinstance(self.approximator, LinearApproximator):
+            wanted += VALUE_ERRORS
+        small = isinstance(space, Finite) and space.size <= DEFAULT_PERFORMANCE_STATES
+        if small and isinstance(self.algorithm, PolicyGradient):
+            wanted.append("performance")
+        return [metric for metric in wanted if not self._obstacle(metric)]
+
+    def _obstacle(self, metric: Metric) -> str | None:
+        """Why this metric cannot be had, if it cannot."""
+        if metric == "average_reward":
+            return None if self.steps else "is for runs measured in steps; use return"
+        if metric not in FROM_THE_START:
+            return "is for runs measured in episodes; use average_reward" if self.steps else None
+        space = self.environment.state_space()
+        if not isinstance(space, Finite):
+            return f"needs exact values, and {self.environment.kind} has continuous states"
+        if metric == "performance":
+            if self.algorithm.predicts or self.steps:
+                return "is for methods that learn a policy from episodes"
+            too_many = space.size > MOST_PERFORMANCE_STATES
+            return f"is for at most {MOST_PERFORMANCE_STATES} states" if too_many else None
+        if not self.algorithm.predicts:
+            return f"is for prediction, and {self.algorithm.kind} learns a policy"
+        try:
+            require_values(self.environment, self.policy, self.discount)
+        except Refusal as refusal:
+            return f"needs true values, but {refusal}"
+        return None

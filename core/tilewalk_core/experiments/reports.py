@@ -1,0 +1,79 @@
+"""A config's results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tilewalk_core.arrays import Records
+from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.spec import Params, Plan
+from tilewalk_core.experiments.statistics import describe
+
+Report = dict[str, Any]
+
+
+def summary(plan: Plan, outcomes: list[Records], compute_seconds: float) -> Report:
+    """Given each config's `Results.outcomes`, for all its runs."""
+    configs = list(map(_config_summary, plan.configs, plan.params, outcomes))
+    steps = sum(config["steps"] for config in configs)
+    return {"steps": steps, "compute_seconds": compute_seconds, "configs": configs}
+
+
+def _config_summary(config: Config, params: Params, outcomes: Records) -> Report:
+    diverged_at, when = outcomes["diverged_at"], config.unit.removesuffix("s")
+    return {
+        "params": params,
+        "runs": config.runs,
+        "gamma": config.gamma,
+        "max_steps": config.max_steps,
+        "record_every": config.record_every,
+        "start": getattr(config.environment, "start", None),
+        "steps": int(outcomes["steps"].sum()),
+        "truncated_episodes": int(outcomes["truncated"].sum()),
+        "truncated_runs": int(np.count_nonzero(outcomes["truncated"])),
+        "diverged_runs": [
+            {"run": int(run), when: int(diverged_at[run])} for run in np.flatnonzero(diverged_at)
+        ],
+        "final": {
+            name.removeprefix("final_"): _plain(
+                describe(outcomes[name], name.removeprefix("final_"))
+            )
+            for name in outcomes.dtype.names or ()
+            if name.startswith("final_")
+        },
+    }
+
+
+def _plain(numbers: dict[str, Any]) -> dict[str, float | None]:
+    return {name: float(x) if math.isfinite(x) else None for name, x in numbers.items()}
+
+
+def curves(config: Config, params: Params, runs: Records | None, each_run: bool) -> Report:
+    """Given `Results.curves` of the runs so far. Partial curves are of those furthest along."""
+    reached = -1 if runs is None else runs["reached"].max()
+    if runs is not None and reached > runs["reached"].min():
+        runs = runs[runs["reached"] == reached]
+    metrics: dict[str, Report] = {}
+    for metric in config.metrics or ():
+        times = config.times_of(metric)
+        times = times[times <= reached]
+        values = np.zeros((1, 0)) if runs is None else runs[metric][:, : len(times)]
+        values = np.ascontiguousarray(values)
+        metrics[metric] = {config.unit: times, **describe(values, metric)}
+        if each_run:
+            metrics[metric]["runs"] = values if len(times) else []
+    count = 0 if runs is None or reached < 0 else len(runs)
+    return {"params": params, "run_count": count, "metrics": metrics}
+
+
+def weights(config: Config, params: Params, runs: Records) -> Report:
+    """Given `Results.weights` of all the runs."""
+    names = list(config.algorithm.roles(config))
+    final = {name: np.ascontiguousarray(runs[name]) for name in names}
+    snapshots = [
+        {config.unit.removesuffix("s"): time}
+        | {name: np.ascontiguousarray(runs[f"{name}_snapshots"][:, k]) for name in names}
+        for k, time in enumerate(config.snapshots)
+    ]
+    return {"params": params, "critic_weights": None, **final, "snapshots": snapshots}

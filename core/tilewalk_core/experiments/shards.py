@@ -1,0 +1,109 @@
+"""Dividing an experiment's runs into shards, and running one."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tilewalk_core.experiments.batch import Batch, Results
+from tilewalk_core.experiments.config import Config
+
+SECONDS_PER_STEP = 8e-9
+SECONDS_PER_WEIGHT = 5e-10
+SECONDS_PER_RUN = 1e-5
+SHORTEST_SHARD, LONGEST_SHARD = 0.05, 2.0
+"""Estimated seconds: long enough to hide the queue's overhead, short enough to share workers."""
+WANTED_SHARDS = 16
+MOST_SHARDS = 1000
+NUMBERS_PER_SHARD = 4_000_000
+
+
+class Piece(NamedTuple):
+    """Consecutive runs of one config."""
+
+    config: int
+    first_run: int
+    runs: int
+
+
+class Shard(NamedTuple):
+    pieces: list[Piece]
+    seconds: float
+    """A rough estimate of its compute time."""
+
+
+def run_seconds(config: Config) -> float:
+    """A rough estimate for one run. It decides scheduling and never a result."""
+    environment, space = config.environment, config.environment.state_space()
+    steps = config.length * (
+        1 if config.steps else min(environment.typical_steps(), config.step_cap)
+    )
+    touched = sum(
+        role.outputs * role.approximator.cost(space)
+        if role.optimizer.kind == "sgd"
+        else role.approximator.weight_count(space, role.outputs)
+        for role in config.algorithm.roles(config).values()
+    )
+    return SECONDS_PER_RUN + steps * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
+
+
+def split(configs: Sequence[Config]) -> list[Shard]:
+    costs = [run_seconds(config) for config in configs]
+    total = sum(cost * config.runs for cost, config in zip(costs, configs, strict=True))
+    target = max(min(total / WANTED_SHARDS, LONGEST_SHARD), SHORTEST_SHARD, total / MOST_SHARDS)
+    shards: list[Shard] = []
+    pieces: list[Piece] = []
+    seconds = filled = 0.0
+    for number, (config, cost) in enumerate(zip(configs, costs, strict=True)):
+        share = max(cost / target, config.numbers_per_run() / NUMBERS_PER_SHARD)
+        first = 0
+        while first < config.runs:
+            count = min(config.runs - first, max(1, round((1 - filled) / share)))
+            pieces.append(Piece(number, first, count))
+            first, seconds, filled = first + count, seconds + count * cost, filled + count * share
+            if filled + share / 2 >= 1:
+                shards.append(Shard(pieces, seconds))
+                pieces, seconds, filled = [], 0.0, 0.0
+    return [*shards, Shard(pieces, seconds)] if pieces else shards
+
+
+class ShardRun:
+    """While one thread is in `run`, others may call `progress`, `results` and `cancel`."""
+
+    def __init__(self, configs: Sequence[Config], pieces: Sequence[Piece]) -> None:
+        self._configs, self._pieces = configs, pieces
+        self._cancelled = False
+        # Replaced as a whole, so that another thread sees a consistent pair.
+        self._state: tuple[tuple[Results, ...], Batch | None] = ((), None)
+        self.compute_seconds = 0.0
+
+    def run(self) -> None:
+        for number, first, count in self._pieces:
+            started = time.perf_counter()
+            batch = Batch(self._configs[number], range(first, first + count))
+            prepared = time.perf_counter()
+            batch.compile()
+            started += time.perf_counter() - prepared
+            done, _ = self._state
+            self._state = done, batch
+            if self._cancelled:
+                return
+            batch.run()
+            self._state = (*done, batch.results()), None
+            self.compute_seconds += time.perf_counter() - started
+
+    def cancel(self) -> None:
+        """Stop within a step. What `results` gives afterward is incomplete."""
+        self._cancelled = True
+        if batch := self._state[1]:
+            batch.cancel()
+
+    def progress(self) -> float:
+        done, batch = self._state
+        runs = sum(piece.runs for piece in self._pieces[: len(done)])
+        under_way = batch.progress() * len(batch.runs) if batch else 0
+        return (runs + under_way) / sum(piece.runs for piece in self._pieces)
+
+    def results(self) -> Iterator[tuple[Piece, Results]]:
+        """Of the pieces that are done, and so far of the one under way."""
+        done, batch = self._state
+        return zip(self._pieces, [*done, batch.results()] if batch else done, strict=False)

@@ -1,0 +1,158 @@
+"""An experiment as callers post it, and the configs that its sweep expands to."""
+
+import copy
+import itertools
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, model_validator
+
+from tilewalk_core.algorithms import ALGORITHMS
+from tilewalk_core.approximators import APPROXIMATORS
+from tilewalk_core.environments import ENVIRONMENTS
+from tilewalk_core.errors import Fault, Refusal
+from tilewalk_core.experiments.config import Config
+from tilewalk_core.limits import Limits
+from tilewalk_core.policies import POLICIES
+from tilewalk_core.spec import Spec, Text, by_shape, kind_of, quoted, suggestion
+
+Params = dict[str, Any]
+
+if TYPE_CHECKING:
+    Sweep = dict[str, list[Any]] | list[Params]
+else:
+    Sweep = by_shape(
+        "an object of lists, or a list of configs",
+        object=dict[Text, Annotated[list[Any], Field(min_length=1)]],
+        list=Annotated[list[dict[Text, Any]], Field(min_length=1)],
+    )
+
+REGISTRIES: dict[str, tuple[type[Spec], ...]] = {
+    "environment": ENVIRONMENTS,
+    "approximator": APPROXIMATORS,
+    "algorithm": ALGORITHMS,
+    "policy": POLICIES,
+}
+
+
+class ExperimentSpec(Config):
+    """Runs of one method, or of each config of a sweep."""
+
+    name: Text | None = None
+    """For people to read."""
+    tags: Annotated[list[Text], Field(max_length=50)] = []
+    """To filter by."""
+    sweep: Sweep | None = None
+    """Dotted paths with the values to try, in every combination, the last varying fastest; or a
+    list of configs, where settings go together."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _swept_fields_are_given(cls, data: Any) -> Any:
+        """A required field that every config sets need not be written twice."""
+        if not isinstance(data, dict):
+            return data
+        for path, value in _set_by_every_config(data.get("sweep")).items():
+            top, _, inner = str(path).partition(".")
+            if not inner and top in ("environment", "approximator", "algorithm"):
+                data = {top: value} | data
+            elif isinstance(part := data.get(top), dict) and inner in _required(top, part):
+                data = data | {top: {inner: value} | part}
+        return data
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An experiment that is known to be runnable."""
+
+    spec: ExperimentSpec
+    """With every default filled in, but for those that a sweep leaves to each config."""
+    params: list[Params]
+    configs: list[Config]
+
+
+def plan_experiment(spec: ExperimentSpec, limits: Limits) -> Plan:
+    if spec.sweep:
+        sweep = _expanded(spec.sweep, limits)
+        base = {name: getattr(spec, name) for name in Config.model_fields}
+        configs = [_swept(base, params, limits) for params in sweep]
+    else:
+        spec = spec.resolved(limits)
+        sweep, configs = [{}], [spec]
+    limits.require("runs", sum(config.runs for config in configs), "runs")
+    stored = sum(config.runs * config.numbers_per_run() for config in configs)
+    limits.require("stored_numbers", stored, "runs")
+    return Plan(spec, sweep, configs)
+
+
+def _expanded(sweep: Sweep, limits: Limits) -> list[Params]:
+    if isinstance(sweep, list):
+        limits.require("configs", len(sweep), "sweep")
+        return sweep
+    limits.require("configs", math.prod(map(len, sweep.values())), "sweep")
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def _swept(base: dict[str, Any], params: Params, limits: Limits) -> Config:
+    """Parts that the sweep leaves alone stay objects, and so are not validated again."""
+    data = dict(base)
+    # Whole objects first and kinds next, so that finer settings apply to the result.
+    for path in sorted(params, key=lambda path: (path.count("."), not path.endswith(".kind"))):
+        _assign(data, path, params[path])
+    try:
+        return Config.parse(data).resolved(limits)
+    except Refusal as refusal:
+        where = ", ".join(f"{path} = {quoted(value)}" for path, value in params.items())
+        faults = [
+            Fault(f"sweep.{field}" if field in params else field, f"{text} (sweeping {where})")
+            for field, text in refusal.faults
+        ]
+        raise Refusal.of(faults) from None
+
+
+def _assign(data: dict[str, Any], path: str, value: Any) -> None:
+    *parents, leaf = steps = path.split(".")
+    if steps[0] not in Config.model_fields:
+        hint = suggestion(steps[0], Config.model_fields)
+        raise Refusal(f"sweep.{path}", f"cannot sweep {quoted(steps[0])}; {hint}")
+    for depth, name in enumerate(parents):
+        inner = data.get(name)
+        if isinstance(inner, Spec):
+            inner = {key: getattr(inner, field) for field, key in _aliases(type(inner)).items()}
+        if not isinstance(inner, dict):
+            parent = ".".join(parents[: depth + 1])
+            raise Refusal(f"sweep.{path}", f"{parent} is not an object here; sweep it as a whole")
+        data[name] = inner = copy.copy(inner)
+        data = inner
+    if leaf == "kind" and parents and (spec := _spec_of(parents[-1], value)):
+        for name in data.keys() - spec.field_names().keys():
+            del data[name]
+    data[leaf] = value
+
+
+def _aliases(spec: type[Spec]) -> dict[str, str]:
+    return {name: field.alias or name for name, field in spec.model_fields.items()}
+
+
+def _spec_of(registry: str, kind: object) -> type[Spec] | None:
+    return next((spec for spec in REGISTRIES.get(registry, ()) if kind_of(spec) == kind), None)
+
+
+def _required(registry: str, part: dict[str, Any]) -> list[str]:
+    spec = _spec_of(registry, part.get("kind"))
+    fields = spec.model_fields.items() if spec else ()
+    return ["kind", *(field.alias or name for name, field in fields if field.is_required())]
+
+
+def _set_by_every_config(sweep: object) -> Params:
+    """The first config's values for those paths. The sweep has not been validated yet."""
+    if isinstance(sweep, dict):
+        firsts = {
+            path: items[0] for path, items in sweep.items() if isinstance(items, list) and items
+        }
+    elif isinstance(sweep, list) and sweep and all(isinstance(each, dict) for each in sweep):
+        firsts = {path: x for path, x in sweep[0].items() if all(path in each for each in sweep)}
+    else:
+        return {}
+    return dict(sorted(firsts.items(), key=lambda item: not str(item[0]).endswith(".kind")))

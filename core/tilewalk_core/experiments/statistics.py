@@ -1,0 +1,41 @@
+"""Statistics over runs. NaN marks a run that has diverged, which is never dropped."""
+
+import numpy as np
+
+from tilewalk_core.arrays import Floats
+
+QUANTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric in ("rmsve", "rmse", "steps")
+
+
+def mean_and_stderr(values: Floats) -> tuple[Floats, Floats]:
+    """Over the first axis. A single run has no standard error, so that is NaN."""
+    with np.errstate(all="ignore"):
+        # Dividing by a power of two is exact, and keeps the squares of huge values finite.
+        scale = np.ldexp(0.5, np.frexp(np.max(np.abs(values), axis=0))[1])
+        scaled, count = values / scale, len(values)
+        mean = scaled.mean(axis=0)
+        variance = np.square(scaled - mean).sum(axis=0) / np.float64(count - 1)
+        return mean * scale, np.sqrt(variance / count) * scale
+
+
+def quantiles(values: Floats, metric: str) -> dict[str, Floats]:
+    """Over the first axis, with diverged runs counted as the worst."""
+    worst = np.inf if lower_is_better(metric) else -np.inf
+    ordered = np.sort(np.where(np.isnan(values), worst, values), axis=0)
+    result = {}
+    for name, quantile in QUANTILES.items():
+        below, part = divmod(quantile * (len(values) - 1), 1)
+        low = ordered[int(below)]
+        with np.errstate(invalid="ignore"):
+            result[name] = (1 - part) * low + part * ordered[int(below) + 1] if part else low
+    return result
+
+
+def describe(values: Floats, metric: str) -> dict[str, Floats]:
+    """The statistics that results show for a metric, over the first axis."""
+    mean, stderr = mean_and_stderr(values)
+    return {"mean": mean, "stderr": stderr, **quantiles(values, metric)}

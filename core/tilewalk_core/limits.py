@@ -1,0 +1,31 @@
+"""How large a job may be. Sizes are checked by arithmetic, before anything is allocated."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tilewalk_core.errors import Refusal
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    states: int = Field(1_000_000, description="states of a finite environment")
+    weights: int = Field(10_000_000, description="weights of one approximator")
+    feature_entries: int = Field(60_000_000, description="entries in a table of features")
+    episode_steps: int = Field(100_000_000, description="steps in one episode")
+    runs: int = Field(1_000_000, description="runs, summed over a sweep")
+    configs: int = Field(10_000, description="configs in a sweep")
+    stored_numbers: int = Field(100_000_000, description="curve points and weights to store")
+    trace_steps: int = Field(20_000, description="steps in a trace")
+    trace_numbers: int = Field(5_000_000, description="numbers in a trace")
+
+    def require(self, name: str, amount: float, field: str) -> None:
+        """Refuse, blaming `field`, if `amount` is past the limit called `name`."""
+        limit = getattr(self, name)
+        if amount > limit:
+            what = Limits.model_fields[name].description
+            asked = f"{amount:,.0f}" if amount < 1e15 else "more than 10^15"
+            raise Refusal(field, f"needs {asked} {what}; the limit '{name}' is {limit:,}")
+
+
+UNLIMITED = Limits(**dict.fromkeys(Limits.model_fields, 2**62))
+"""For what has been accepted already: lowering a limit must not lock stored work away."""

@@ -1,0 +1,60 @@
+"""The settings that decide what is learned, shared by experiments, traces and questions."""
+
+from typing import Self
+
+from pydantic import Field
+
+from tilewalk_core.algorithms import AnyAlgorithm
+from tilewalk_core.approximators import AnyApproximator
+from tilewalk_core.environments import AnyEnvironment
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.limits import Limits
+from tilewalk_core.policies import AnyPolicy
+from tilewalk_core.policies.fixed import Uniform
+from tilewalk_core.spec import Count, Probability, Seed, Spec
+
+
+class Method(Spec):
+    """An algorithm with an approximator, in an environment."""
+
+    environment: AnyEnvironment
+    """The problem to learn on."""
+    approximator: AnyApproximator
+    """What represents state values, action values or action preferences."""
+    algorithm: AnyAlgorithm
+    """How the weights are learned."""
+    gamma: Probability | None = None
+    """The discount γ. By default the environment's: 1 for the book's episodic tasks."""
+    policy: AnyPolicy = Field(default_factory=Uniform)
+    """The policy that a prediction method evaluates."""
+    max_steps: Count | None = None
+    """The cap on one episode. The default depends on the environment."""
+    seed: Seed = 0
+    """A run's random numbers depend on this and on the run's number alone."""
+
+    @property
+    def discount(self) -> float:
+        return self.environment.default_gamma() if self.gamma is None else self.gamma
+
+    @property
+    def step_cap(self) -> int:
+        return self.max_steps or self.environment.default_max_steps(self.algorithm.predicts)
+
+    def weight_count(self) -> int:
+        """Of all the weights that the algorithm learns."""
+        space, roles = self.environment.state_space(), self.algorithm.roles(self).values()
+        return sum(role.approximator.weight_count(space, role.outputs) for role in roles)
+
+    def resolved(self, limits: Limits) -> Self:
+        """These settings, checked against each other and the limits, with every default filled."""
+        with within("environment"):
+            environment = self.environment.resolved(limits)
+        cap = self.max_steps or min(self.step_cap, limits.episode_steps)
+        limits.require("episode_steps", cap, "max_steps")
+        method = self.replace(environment=environment, gamma=self.discount, max_steps=cap)
+        if not self.algorithm.predicts and self.policy != Uniform():
+            raise Refusal("policy", f"{self.algorithm.kind} learns its own policy; leave this out")
+        with within("policy"):
+            self.policy.check(environment, limits)
+        self.algorithm.check(method, limits)
+        return method

@@ -1,0 +1,14 @@
+"""Policies. Those registered here can be given for evaluation; the others are learned."""
+
+from typing import TYPE_CHECKING
+
+from tilewalk_core.policies.base import Policy
+from tilewalk_core.policies.fixed import GivenSoftmax, Table, Uniform
+from tilewalk_core.spec import one_of
+
+POLICIES: tuple[type[Policy], ...] = (Uniform, Table, GivenSoftmax)
+
+if TYPE_CHECKING:
+    AnyPolicy = Policy
+else:
+    AnyPolicy = one_of(POLICIES)

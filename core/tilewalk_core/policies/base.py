@@ -1,0 +1,38 @@
+"""What every policy offers."""
+
+from typing import Protocol
+
+from tilewalk_core.arrays import Floats
+from tilewalk_core.environments.base import Environment
+from tilewalk_core.limits import Limits
+from tilewalk_core.randomness import Stream
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.spec import Spec
+
+
+class Actor(Protocol):
+    def sample(self, s: State, rng: Stream) -> Action:
+        """A valid action, even when the weights have overflowed."""
+
+
+class Chooser(Actor, Protocol):
+    """An actor with finitely many actions."""
+
+    def probabilities(self, s: State) -> Floats:
+        """π(· | s), in memory that the policy's next call may overwrite."""
+
+
+class Policy(Spec):
+    """A policy that the caller gives."""
+
+    kind: str
+
+    def check(self, environment: Environment, limits: Limits) -> None:
+        """Refuse a policy that does not fit the environment."""
+
+    def build(self, environment: Environment) -> Chooser:
+        raise NotImplementedError
+
+    def table(self, environment: Environment) -> Floats:
+        """π(a | s) as states × actions, for a finite environment."""
+        raise NotImplementedError

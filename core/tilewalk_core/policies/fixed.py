@@ -1,0 +1,124 @@
+"""Policies that callers give for evaluation."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from tilewalk_core.approximators import AnyApproximator
+from tilewalk_core.approximators.base import Approximator
+from tilewalk_core.arrays import Floats, aligned_zeros
+from tilewalk_core.compiled.lanes import padded
+from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.environments.base import Environment, require_distribution
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.estimator import Estimator
+from tilewalk_core.limits import Limits
+from tilewalk_core.optimizers import PlainSteps
+from tilewalk_core.policies.base import Chooser, Policy
+from tilewalk_core.policies.softmax import new_softmax
+from tilewalk_core.randomness import Stream, running_sums
+from tilewalk_core.running.tally import EPISODES, new_tally
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.spec import Probability
+
+
+@part
+class Equiprobable(NamedTuple):
+    shares: Floats
+
+    def sample(self, s: State, rng: Stream) -> Action:
+        return rng.below(len(self.shares))
+
+    def probabilities(self, s: State) -> Floats:
+        return self.shares
+
+
+class Uniform(Policy):
+    """Every action with the same probability."""
+
+    kind: Literal["uniform"] = "uniform"
+
+    def build(self, environment: Environment) -> Chooser:
+        actions = environment.action_space().size
+        return Equiprobable(np.full(actions, 1 / actions))
+
+    def table(self, environment: Environment) -> Floats:
+        actions = environment.action_space().size
+        return np.full((environment.finite_space().size, actions), 1 / actions)
+
+
+@part
+class Tabled(NamedTuple):
+    shares: Floats  # states × actions
+    cumulative: Floats
+
+    def sample(self, s: State, rng: Stream) -> Action:
+        return rng.pick(self.cumulative[unsigned(s)], 0, self.shares.shape[1] - 1)
+
+    def probabilities(self, s: State) -> Floats:
+        return self.shares[unsigned(s)]  # type: ignore[no-any-return]
+
+
+class Table(Policy):
+    """The probability of each action in each state."""
+
+    kind: Literal["table"] = "table"
+    probabilities: list[list[Probability]]
+    """One row per state, or a single row for all; one entry per action."""
+
+    def check(self, environment: Environment, limits: Limits) -> None:
+        states, actions = environment.finite_space().size, environment.action_space().size
+        if len(self.probabilities) not in (1, states):
+            needed = f"{states} rows, one per state, or a single row for all"
+            raise Refusal("probabilities", f"needs {needed}; it has {len(self.probabilities)}")
+        for number, row in enumerate(self.probabilities):
+            require_distribution(row, actions, "action", f"probabilities.{number}")
+
+    def build(self, environment: Environment) -> Chooser:
+        table = self.table(environment)
+        return Tabled(table, running_sums(table))
+
+    def table(self, environment: Environment) -> Floats:
+        rows = np.array(self.probabilities)
+        rows /= rows.sum(axis=1, keepdims=True)
+        return np.repeat(rows, environment.finite_space().size // len(rows), axis=0)
+
+
+class GivenSoftmax(Policy):
+    """Softmax in action preferences (13.2), with weights that stay as given."""
+
+    kind: Literal["softmax"] = "softmax"
+    approximator: AnyApproximator
+    """What computes the preferences h(s, a, θ)."""
+    weights: list[float] | None = None
+    """θ. By default the approximator's `initial_weights`."""
+
+    def preferences(self) -> Approximator:
+        """The approximator, with θ as its initial weights."""
+        if self.weights is None:
+            return self.approximator
+        return self.approximator.replace(initial_weights=self.weights)
+
+    def check(self, environment: Environment, limits: Limits) -> None:
+        space, actions = environment.state_space(), environment.action_space().size
+        with within("approximator"):
+            self.approximator.check(space, actions, limits)
+        if self.weights is not None:
+            self.approximator.require_length(self.weights, space, actions, "weights")
+        elif self.approximator.starts_at_random():
+            raise Refusal("weights", "is required, since this approximator starts at random")
+
+    def build(self, environment: Environment) -> Chooser:
+        space, actions = environment.state_space(), environment.action_space().size
+        built = self.approximator.build(space, actions)
+        theta = aligned_zeros(padded(built.storage))
+        theta[built.layout] = self.preferences().fixed_start(space, actions)
+        h = Estimator(built.encoder, theta, PlainSteps(), new_tally(EPISODES))
+        return new_softmax(h, actions)
+
+    def table(self, environment: Environment) -> Floats:
+        space, actions = environment.finite_space(), environment.action_space().size
+        theta = self.preferences().fixed_start(space, actions)
+        preferences = self.approximator.outputs_at(space, actions, theta, np.arange(space.size))
+        return np.asarray(softmax(preferences, axis=1))

@@ -1,0 +1,59 @@
+"""Softmax in action preferences (§13.1)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tilewalk_core.approximators.base import Encoding
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of
+from tilewalk_core.estimator import Estimator
+from tilewalk_core.randomness import Stream
+from tilewalk_core.spaces import Action, State
+
+
+@part
+class Softmax(NamedTuple):
+    h: Estimator
+    actions: Size
+    shares: Floats  # scratch, one per action
+
+    def probabilities_at(self, x: Encoding) -> Floats:
+        """π(a | s, θ) ∝ exp h(s, a, θ) (13.2), less the largest h so that nothing overflows."""
+        shares, largest, total = self.shares, -math.inf, 0.0
+        for a in range(size_of(self.actions)):
+            shares[a] = self.h.action_value(x, a)
+            largest = max(largest, shares[a])
+        for a in range(size_of(self.actions)):
+            shares[a] = 1.0 if shares[a] == largest else math.exp(shares[a] - largest)
+            total += shares[a]
+        for a in range(size_of(self.actions)):
+            shares[a] /= total
+        return shares
+
+    def probabilities(self, s: State) -> Floats:
+        return self.probabilities_at(self.h.features(s))
+
+    def sample(self, s: State, rng: Stream) -> Action:
+        shares, u = self.probabilities(s), rng.uniform()
+        below, choice = 0.0, 0
+        for a in range(size_of(self.actions) - 1):
+            below += shares[a]
+            choice += int(u >= below)
+        return choice
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        """∂ ln π(a | s)/∂h(s, b) for each b. By the chain rule, these give ∇ln π (13.9)."""
+        shares = self.probabilities_at(x)
+        for b in range(size_of(self.actions)):
+            shares[b] = (1.0 if b == a else 0.0) - shares[b]
+        return shares
+
+    def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
+        """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
+        self.h.update_actions(x, self.log_slopes(x, a)[: size_of(self.actions)], alpha, amount)
+
+
+def new_softmax(h: Estimator, actions: int) -> Softmax:
+    return Softmax(h, fixed(actions), np.zeros(actions))

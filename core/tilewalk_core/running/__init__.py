@@ -1,0 +1,1 @@
+"""Putting parts together and running them."""

@@ -1,0 +1,156 @@
+"""Exact measures of how good the weights are, taken inside the kernel at each curve point.
+
+A gauge has encoders of its own, so measuring disturbs nothing that an algorithm holds.
+"""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from tilewalk_core.approximators.base import Approximator, Encoder, LinearApproximator
+from tilewalk_core.approximators.tables import FeatureTable, feature_table, table_encoder
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.parts import part, step
+from tilewalk_core.exact.elimination import eliminate
+from tilewalk_core.exact.evaluation import Evaluation
+from tilewalk_core.exact.model import Model
+from tilewalk_core.memo import remembered
+from tilewalk_core.policies.base import Chooser
+from tilewalk_core.spaces import Finite
+
+SHRINK = 2.0**-540
+"""Scales errors whose squares would overflow."""
+
+
+class Gauge(Protocol):
+    def measure(self) -> tuple[float, float]: ...
+
+
+@part
+class NoGauge(NamedTuple):
+    unused: bool = False
+
+    def measure(self) -> tuple[float, float]:
+        return math.nan, math.nan
+
+
+@part
+class ValueErrors(NamedTuple):
+    """√VE (9.1) under μ, and under the uniform distribution.
+
+    Each is √(floor + Σᵢ shareᵢ (v̂(probeᵢ) − targetᵢ)²), over as few probes as will do.
+    """
+
+    encoder: Encoder
+    w: Floats
+    probes: Ints
+    terms: Floats  # probes × 2 measures × (share, target)
+    floors: tuple[float, float]
+
+    def measure(self) -> tuple[float, float]:
+        scale = 1.0
+        while True:
+            weighted, plain = self.floors[0] * scale * scale, self.floors[1] * scale * scale
+            for i in range(len(self.probes)):
+                estimate = self.encoder.encode(self.probes[i], self.w).output(self.w, 0)
+                weighted += self.terms[i, 0, 0] * _square(scale * (estimate - self.terms[i, 0, 1]))
+                plain += self.terms[i, 1, 0] * _square(scale * (estimate - self.terms[i, 1, 1]))
+            if math.isfinite(weighted + plain) or scale == SHRINK:
+                return math.sqrt(weighted) / scale, math.sqrt(plain) / scale
+            scale = SHRINK
+
+
+@step
+def _square(x: float) -> float:
+    return x * x
+
+
+def value_errors(approximator: Approximator, w: Floats, truth: Evaluation) -> ValueErrors:
+    space = Finite(len(truth.values))
+    if isinstance(approximator, LinearApproximator):
+        encoder, probes, terms, floors = _linear_probes(approximator.without_weights(), truth)
+        return ValueErrors(encoder, w, probes, terms, floors)
+    every_state = np.arange(space.size)
+    encoder = approximator.build(space, 1).encoder
+    return ValueErrors(encoder, w, every_state, *_pooled(every_state, truth))
+
+
+@remembered
+def _linear_probes(
+    approximator: LinearApproximator, truth: Evaluation
+) -> tuple[Encoder, Ints, Floats, tuple[float, float]]:
+    table = feature_table(approximator, Finite(len(truth.values)))
+    terms, floors = _pooled(table.firsts, truth)
+    count, size = table.rows.shape
+    if 4 * size > count or table.rows.nnz < count * size / 2:
+        return table_encoder(table), table.firsts, terms, floors
+
+    # Few dense features: with √share·[X, target] = QR, the rows of R serve as the probes.
+    features = table.rows.toarray()
+    rows, reduced = np.zeros((2, size + 1, size)), np.zeros((2, size + 1, 2, 2))
+    for measure in range(2):
+        share, target = terms[:, measure].T
+        weighted = np.sqrt(share)[:, np.newaxis] * np.column_stack([features, target])
+        r = np.asarray(np.linalg.qr(weighted, mode="r"))
+        rows[measure] = r[:, :size]
+        reduced[measure, :, measure] = np.column_stack([np.ones(size + 1), r[:, size]])
+    probes = np.arange(2 * (size + 1))
+    stand_ins = sparse.csr_array(rows.reshape(-1, size))
+    encoder = table_encoder(FeatureTable(stand_ins, probes, len(probes), table.places))
+    return encoder, probes, reduced.reshape(-1, 2, 2), floors
+
+
+def _pooled(firsts: Ints, truth: Evaluation) -> tuple[Floats, tuple[float, float]]:
+    """Terms and floors when the states from each of `firsts` to the next share one estimate."""
+    values = truth.values
+    lengths = np.diff(firsts, append=len(values))
+    terms, floors = np.zeros((len(firsts), 2, 2)), []
+    for measure, shares in enumerate((truth.distribution, np.full(len(values), 1 / len(values)))):
+        total = np.add.reduceat(shares, firsts)
+        mean = np.add.reduceat(shares * values, firsts) / np.where(total > 0, total, 1)
+        terms[:, measure] = np.column_stack([total, mean])
+        floors.append(float(np.sum(shares * (values - np.repeat(mean, lengths)) ** 2)))
+    return terms, (floors[0], floors[1])
+
+
+@part
+class Performance(NamedTuple):
+    """J(θ) = v_π(S₀) (13.4), for the policy that the weights now give."""
+
+    policy: Chooser
+    moves: Floats  # states × actions × states, times γ
+    leaks: Floats  # states × actions: 1 − the sum of `moves`
+    rewards: Floats  # states × actions
+    start: Floats
+    chain: Floats  # scratch: states × states
+    chain_leaks: Floats
+    values: Floats
+
+    def measure(self) -> tuple[float, float]:
+        size = len(self.start)
+        for s in range(size):
+            probabilities = self.policy.probabilities(s)
+            self.chain_leaks[s] = self.values[s] = 0.0
+            for s_next in range(size):
+                self.chain[s, s_next] = 0.0
+            for a in range(len(probabilities)):
+                self.chain_leaks[s] += probabilities[a] * self.leaks[s, a]
+                self.values[s] += probabilities[a] * self.rewards[s, a]
+                for s_next in range(size):
+                    self.chain[s, s_next] += probabilities[a] * self.moves[s, a, s_next]
+        eliminate(self.chain, self.chain_leaks, self.values)
+        total = 0.0
+        for s in range(size):
+            if self.start[s] > 0:
+                total += self.start[s] * self.values[s]
+        return total, math.nan
+
+
+def performance(policy: Chooser, model: Model, gamma: float) -> Performance:
+    states, actions = model.rewards.shape
+    moves = gamma * model.moves.toarray().reshape(states, actions, states)
+    leaks = (1 - gamma) + gamma * model.endings
+    scratch = np.zeros((states, states)), np.zeros(states), np.zeros(states)
+    return Performance(policy, moves, leaks, model.rewards, model.start, *scratch)

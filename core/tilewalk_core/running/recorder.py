@@ -1,0 +1,92 @@
+"""Takes curve points and copies of the weights while runs go on."""
+
+import math
+from typing import NamedTuple
+
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.running.gauges import Gauge
+from tilewalk_core.running.tally import DIVERGED, RUN, STEPS, TRUNCATED, Tally
+
+REWARDS_COLUMN, STEPS_COLUMN, GAUGE_COLUMN = range(3)
+COLUMNS = GAUGE_COLUMN + 2
+TOTAL_STEPS, TOTAL_TRUNCATED, DIVERGED_AT, POINTS_TAKEN, COPIES_TAKEN = range(5)
+TOTALS = COPIES_TAKEN + 1
+NEXT_EVENT, LAST_CLOCK, LAST_STEPS = range(3)
+
+
+@part
+class Keeper(NamedTuple):
+    """Moves one estimator's weights in and out of the order that callers see."""
+
+    w: Floats
+    layout: Ints
+    initial: Floats  # 1 × weights, or runs × weights
+    copies: Floats  # runs × copies × weights
+
+    def load_weights(self, run: int) -> None:
+        row = min(run, len(self.initial) - 1)
+        for i in range(len(self.layout)):
+            self.w[unsigned(self.layout[i])] = self.initial[row, i]
+
+    def copy_weights(self, run: int, copy: int) -> None:
+        for i in range(len(self.layout)):
+            self.copies[run, copy, i] = self.w[unsigned(self.layout[i])]
+
+    def overflowed(self) -> bool:
+        for i in range(len(self.w)):  # noqa: SIM110  (Numba compiles no generators)
+            if not math.isfinite(self.w[i]):
+                return True
+        return False
+
+
+@part
+class Recorder(NamedTuple):
+    tally: Tally
+    gauge: Gauge
+    keepers: tuple[Keeper, ...]
+    point_times: Ints  # from 0; this and the next end in a time that never comes
+    copy_times: Ints
+    curves: Floats  # runs × points × COLUMNS
+    totals: Ints  # runs × TOTALS
+    marks: Ints
+
+    def begin_run(self, run: int) -> None:
+        self.tally.begin_run(run)
+        for keeper in self.keepers:
+            keeper.load_weights(run)
+        self.marks[NEXT_EVENT] = self.marks[LAST_CLOCK] = self.marks[LAST_STEPS] = 0
+
+    def observe(self) -> None:
+        """Take whatever is due at this time."""
+        now = self.tally.clock()
+        if now != self.marks[NEXT_EVENT] or self.tally.halted():
+            return
+        run, totals = self.tally.counts[RUN], self.totals
+        if now == self.point_times[totals[run, POINTS_TAKEN]]:
+            self.take_point(self.curves[run, totals[run, POINTS_TAKEN]], now)
+            totals[run, POINTS_TAKEN] += 1
+        if now == self.copy_times[totals[run, COPIES_TAKEN]]:
+            for keeper in self.keepers:
+                keeper.copy_weights(run, totals[run, COPIES_TAKEN])
+            totals[run, COPIES_TAKEN] += 1
+        self.marks[NEXT_EVENT] = min(
+            self.point_times[totals[run, POINTS_TAKEN]], self.copy_times[totals[run, COPIES_TAKEN]]
+        )
+
+    def take_point(self, point: Floats, now: int) -> None:
+        tally, marks = self.tally, self.marks
+        span = max(1, now - marks[LAST_CLOCK])
+        point[REWARDS_COLUMN] = tally.rewards[0] / span
+        point[STEPS_COLUMN] = (tally.counts[STEPS] - marks[LAST_STEPS]) / span
+        point[GAUGE_COLUMN], point[GAUGE_COLUMN + 1] = self.gauge.measure()
+        tally.rewards[0], marks[LAST_CLOCK], marks[LAST_STEPS] = 0.0, now, tally.counts[STEPS]
+
+    def end_run(self) -> None:
+        counts, run = self.tally.counts, self.tally.counts[RUN]
+        diverged = counts[DIVERGED] != 0
+        for keeper in self.keepers:
+            diverged = diverged or keeper.overflowed()
+        self.totals[run, TOTAL_STEPS] = counts[STEPS]
+        self.totals[run, TOTAL_TRUNCATED] = counts[TRUNCATED]
+        self.totals[run, DIVERGED_AT] = self.tally.clock() if diverged else 0

@@ -1,0 +1,1 @@
+"""Every update of an algorithm, from its own source run uncompiled."""

@@ -1,0 +1,157 @@
+"""Episodes as data: replaying given ones, and writing down sampled ones."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.limits import Limits
+from tilewalk_core.method import Method
+from tilewalk_core.policies.base import Actor
+from tilewalk_core.running.tally import STEPS, Tally
+from tilewalk_core.running.world import World
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.spec import Spec
+
+
+class Episode(Spec):
+    """`states[t]` and `actions[t]` earn `rewards[t]`. They need not be steps that could happen."""
+
+    states: Annotated[list[Any], Field(min_length=1)]
+    """The states that were acted in; the terminal state is not among them."""
+    actions: list[Any] | None = None
+    """By name or index. On-policy prediction needs none."""
+    rewards: list[float]
+    terminated: bool = True
+    """False if the episode was cut off."""
+    last_state: Any = None
+    """Where an episode that was cut off stopped."""
+    last_action: Any = None
+    """What Sarsa would do there."""
+
+    @model_validator(mode="after")
+    def _aligned(self) -> Self:
+        for name, items in (("rewards", self.rewards), ("actions", self.actions)):
+            if items is not None and len(items) != len(self.states):
+                needed = f"one for each of the {len(self.states)} states (leave the terminal out)"
+                raise Refusal(name, f"has {len(items)} entries but needs {needed}")
+        return self
+
+
+@dataclass
+class Steps:
+    """An episode inside the core. Cut off, it has one more state and action than rewards."""
+
+    states: list[State] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    rewards: list[float] = field(default_factory=list)
+    terminated: bool = True
+
+    @classmethod
+    def read(cls, episode: Episode, method: Method) -> Self:
+        """Check every state and action against the environment's spaces."""
+        space, actions = method.environment.state_space(), method.environment.action_space()
+        algorithm = method.algorithm
+        if episode.actions is None and algorithm.needs_actions() and actions.size > 1:
+            raise Refusal("actions", f"is required for {algorithm.kind}")
+        steps = cls(rewards=list(episode.rewards), terminated=episode.terminated)
+        for t, state in enumerate(episode.states):
+            with within(f"states.{t}"):
+                steps.states.append(space.read(state))
+            with within(f"actions.{t}"):
+                steps.actions.append(actions.read(episode.actions[t]) if episode.actions else 0)
+        if episode.terminated:
+            return steps
+        if episode.last_state is None and not algorithm.needs_episodes:
+            raise Refusal("last_state", "is required when the episode did not terminate")
+        if episode.last_action is None and algorithm.needs_last_action and actions.size > 1:
+            reason = f"{algorithm.kind} bootstraps from it when the episode did not terminate"
+            raise Refusal("last_action", f"is required: {reason}")
+        with within("last_state"):
+            last = episode.states[-1] if episode.last_state is None else episode.last_state
+            steps.states.append(space.read(last))
+        with within("last_action"):
+            given = episode.last_action
+            steps.actions.append(0 if given is None else actions.read(given))
+        return steps
+
+    def shown(self, method: Method) -> dict[str, Any]:
+        """As callers write it, so that it can be replayed."""
+        space, actions = method.environment.state_space(), method.environment.action_space()
+        length = len(self.rewards)
+        shown = {
+            "states": [space.show(s) for s in self.states[:length]],
+            "actions": [actions.show(a) for a in self.actions[:length]],
+            "rewards": [float(r) for r in self.rewards],
+            "terminated": self.terminated,
+        }
+        if not self.terminated:
+            shown["last_state"] = space.show(self.states[length])
+            if method.algorithm.needs_last_action:
+                shown["last_action"] = actions.show(self.actions[length])
+        return shown
+
+
+class Replay:
+    """A world that plays given episodes, whatever the policy would do."""
+
+    def __init__(self, episodes: list[Steps], tally: Tally) -> None:
+        self._episodes, self._tally = iter(episodes), tally
+
+    def reset(self) -> State:
+        self._steps, self._t = next(self._episodes), 0
+        return self._steps.states[0]
+
+    def act(self, policy: Actor, s: State) -> Action:
+        return self._steps.actions[self._t]
+
+    def step(self, s: State, a: Action) -> tuple[State, float, bool, bool]:
+        steps, t = self._steps, self._t + 1
+        self._t = t
+        self._tally.counts[STEPS] += 1
+        over = t == len(steps.rewards)
+        if over and steps.terminated:
+            return s, steps.rewards[-1], True, False
+        return steps.states[t], steps.rewards[t - 1], False, over or self.halted()
+
+    def halted(self) -> bool:
+        return self._tally.halted()
+
+
+class Witness:
+    """A world that writes down what happens in another."""
+
+    def __init__(self, world: World, limits: Limits, numbers_per_step: int) -> None:
+        self.episodes: list[Steps] = []
+        self._world, self._limits, self._numbers_per_step = world, limits, numbers_per_step
+        self._count = 0
+
+    def reset(self) -> State:
+        s = self._world.reset()
+        self.episodes.append(Steps(states=[s]))
+        return s
+
+    def act(self, policy: Actor, s: State) -> Action:
+        a = self._world.act(policy, s)
+        self.episodes[-1].actions.append(a)
+        return a
+
+    def step(self, s: State, a: Action) -> tuple[State, float, bool, bool]:
+        self._count += 1
+        require_short(self._count, self._numbers_per_step, self._limits)
+        s_next, r, terminated, truncated = self._world.step(s, a)
+        steps = self.episodes[-1]
+        steps.rewards.append(r)
+        steps.terminated = bool(terminated)
+        if not terminated:
+            steps.states.append(s_next)
+        return s_next, r, terminated, truncated
+
+    def halted(self) -> bool:
+        return self._world.halted()
+
+
+def require_short(steps: int, numbers_per_step: int, limits: Limits) -> None:
+    limits.require("trace_steps", steps, "episodes")
+    limits.require("trace_numbers", steps * numbers_per_step, "episodes")

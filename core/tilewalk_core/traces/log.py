@@ -1,0 +1,69 @@
+"""Where an uncompiled algorithm writes down each update, just before it makes it."""
+
+from typing import Any
+
+import numpy as np
+
+from tilewalk_core.approximators.base import Encoding
+from tilewalk_core.arrays import Floats
+from tilewalk_core.policies.softmax import Softmax
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.spaces import Action, State
+
+
+class Log:
+    """A row gets its weights, as they are after the update, when the next begins or on `close`."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self.assembly = assembly
+        self.episode = 0
+        self.rows: list[dict[str, Any]] = []
+        self._ahead: dict[str, Any] = {}
+
+    def update(
+        self, t: int, s: State, a: Action, target: float, estimate: float, alpha: float, **more: Any
+    ) -> None:
+        """Begin the row of an update at time `t`. `a` is None where actions play no part."""
+        self.close()
+        row = {"episode": self.episode, "t": t, "state": self.assembly.space.show(s)}
+        if a is not None and not self.assembly.method.algorithm.predicts:
+            row["action"] = self.assembly.actions.show(a)
+        self.rows.append(row | self._ahead)
+        self._ahead = {}
+        self.add(target=target, estimate=estimate, error=target - estimate, alpha=alpha, **more)
+
+    def add(self, **quantities: Any) -> None:
+        """More for the latest row. A trailing underscore, as in `return_`, is dropped."""
+        for name, value in quantities.items():
+            self.rows[-1][name.rstrip("_")] = np.asarray(value).tolist()
+
+    def looking_ahead(self, reward: float, bootstrap: tuple[State, Action] | None) -> None:
+        """For the next row: Rₜ₊₁, and the state and action that its target bootstraps from."""
+        s, a = bootstrap or (None, None)
+        self._ahead = {"reward": float(reward)}
+        self._ahead["next_state"] = None if s is None else self.assembly.space.show(s)
+        if self.assembly.method.algorithm.needs_last_action:
+            self._ahead["next_action"] = None if a is None else self.assembly.actions.show(a)
+
+    def add_policy(self, policy: Softmax, x: Encoding, a: Action) -> None:
+        """π(· | s) and the eligibility vector ∇ln π(a | s), which is also the row's gradient."""
+        self.add(probabilities=policy.probabilities_at(x))
+        into = np.zeros_like(policy.h.w)
+        x.add_gradients(policy.h.w, policy.log_slopes(x, a), 1.0, into)
+        eligibility = self.visible("weights", into)
+        self.add(gradient=eligibility, eligibility=eligibility)
+
+    def gradient(self, name: str, x: Encoding, a: int = 0) -> Floats:
+        """∇ of output `a` of the weights called `name`."""
+        w = self.assembly.learned[name].estimator.w
+        into = np.zeros_like(w)
+        x.add_gradient(w, a, 1.0, into)
+        return self.visible(name, into)
+
+    def visible(self, name: str, inside: Floats) -> Floats:
+        """An array laid out like the weights called `name`, in the order that callers see."""
+        return inside[self.assembly.learned[name].layout]
+
+    def close(self) -> None:
+        if self.rows and "weights" not in self.rows[-1]:
+            self.add(**{name: each.visible() for name, each in self.assembly.learned.items()})
