@@ -1,0 +1,42 @@
+"""The application: its routers and its life cycle."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from tilewalk_api import problems
+from tilewalk_api.replies import Json
+from tilewalk_api.routers import experiments, health, presets, results, traces
+from tilewalk_api.service import Service
+from tilewalk_store.settings import Settings
+
+ROUTERS = (
+    experiments.router,
+    results.router,
+    traces.router,
+    presets.router,
+    health.router,
+)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.service = service = Service(settings)
+        yield
+        service.stop()
+
+    app = FastAPI(
+        title="Tilewalk",
+        summary="Run, trace and grade reinforcement-learning experiments.",
+        version=version("tilewalk"),
+        lifespan=lifespan,
+        default_response_class=Json,
+        responses={"default": {"model": problems.Problem, "description": "A problem document."}},
+    )
+    problems.install(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    return app

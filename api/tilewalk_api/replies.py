@@ -1,0 +1,13 @@
+"""Strict JSON replies, straight from NumPy arrays. NaN and infinity become null."""
+
+from typing import Any
+
+import orjson
+from fastapi import Response
+
+
+class Json(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -1,0 +1,1 @@
+"""Run, trace and grade reinforcement-learning experiments."""

@@ -1,0 +1,3 @@
+from tilewalk.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""Experiments and their results."""
+
+import io
+import itertools
+import threading
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import orjson
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+
+from tilewalk_core.arrays import Records
+from tilewalk_core.experiments.batch import Results
+from tilewalk_core.experiments.shards import Piece, split
+from tilewalk_core.experiments.spec import ExperimentSpec, Plan, plan_experiment
+from tilewalk_core.limits import UNLIMITED
+from tilewalk_store import jobs as job_store
+from tilewalk_store.jobs import Added, Status, Work
+from tilewalk_store.tables import experiments, jobs, results, tags
+
+KIND = "experiment"
+
+_EXPERIMENTS = select(jobs, experiments.c.name, experiments.c.spec, experiments.c.summary).join(
+    experiments, experiments.c.id == jobs.c.id
+)
+_ONE = _EXPERIMENTS.where(jobs.c.id == bindparam("id"))
+
+
+def add(connection: Connection, plan: Plan, owner: str) -> Added:
+    work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in split(plan.configs)]
+    added, spec = job_store.add(connection, KIND, owner, work), plan.spec
+    row = {"id": added.id, "name": spec.name, "spec": spec.model_dump_json()}
+    connection.execute(insert(experiments), row)
+    if spec.tags:
+        rows = [{"experiment_id": added.id, "tag": tag} for tag in set(spec.tags)]
+        connection.execute(insert(tags), rows)
+    return added
+
+
+def find(connection: Connection, experiment_id: str) -> Row[Any] | None:
+    return connection.execute(_ONE, {"id": experiment_id}).first()
+
+
+def page(
+    connection: Connection,
+    size: int,
+    before: int | None = None,
+    status: Status | None = None,
+    name: str | None = None,
+    with_tags: Sequence[str] = (),
+) -> Sequence[Row[Any]]:
+    """Newest first. `before` is the `number` of the last row of the previous page."""
+    query = _EXPERIMENTS.order_by(jobs.c.number.desc()).limit(size)
+    if before is not None:
+        query = query.where(jobs.c.number < before)
+    if status is not None:
+        query = query.where(jobs.c.status == status)
+    if name is not None:
+        query = query.where(experiments.c.name.icontains(name, autoescape=True))
+    for tag in with_tags:
+        query = query.where(jobs.c.id.in_(select(tags.c.experiment_id).where(tags.c.tag == tag)))
+    return connection.execute(query).all()
+
+
+@cached(LRUCache(20_000_000, lambda entry: entry[1]), condition=threading.Condition())
+def _planned(stored_spec: str) -> tuple[Plan, int]:
+    plan = plan_experiment(ExperimentSpec.parse(orjson.loads(stored_spec)), UNLIMITED)
+    return plan, len(stored_spec) + 500 * len(plan.configs)
+
+
+def plan_of(experiment: Row[Any]) -> Plan:
+    """A stored experiment's configs. The limits applied when it was accepted, and not again."""
+    return _planned(experiment.spec)[0]
+
+
+def pack(pieces: Iterable[tuple[Piece, Results]]) -> list[dict[str, Any]]:
+    """Rows for `save`, made apart from it so that no transaction waits for them."""
+    return [
+        {"config": piece.config, "first_run": piece.first_run}
+        | {name: _bytes_of(array) for name, array in vars(outcome).items()}
+        for piece, outcome in pieces
+    ]
+
+
+def save(connection: Connection, experiment_id: str, rows: list[dict[str, Any]]) -> None:
+    """Store packed results in place of any partial ones."""
+    if not rows:
+        return
+    same_piece = delete(results).where(
+        results.c.experiment_id == experiment_id,
+        results.c.config == bindparam("config"),
+        results.c.first_run == bindparam("first_run"),
+    )
+    keys = [{"config": row["config"], "first_run": row["first_run"]} for row in rows]
+    connection.execute(same_piece, keys)
+    connection.execute(insert(results).values(experiment_id=experiment_id), rows)
+
+
+def load(
+    connection: Connection, experiment_id: str, what: Literal["outcomes", "curves", "weights"]
+) -> dict[int, Records]:
+    """For each config that has any, the records of its runs in order."""
+    rows = connection.execute(
+        select(results.c.config, results.c[what])
+        .where(results.c.experiment_id == experiment_id)
+        .order_by(results.c.config, results.c.first_run)
+    )
+    return {
+        config: np.concatenate([np.load(io.BytesIO(data)) for _, data in pieces])
+        for config, pieces in itertools.groupby(rows, lambda row: row[0])
+    }
+
+
+def set_summary(connection: Connection, experiment_id: str, summary: dict[str, Any]) -> None:
+    text = orjson.dumps(summary).decode()
+    connection.execute(
+        update(experiments).where(experiments.c.id == experiment_id), {"summary": text}
+    )
+
+
+def _bytes_of(array: Records) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()

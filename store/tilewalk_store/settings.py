@@ -1,0 +1,24 @@
+"""The service's settings, read from `TILEWALK_…` environment variables."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tilewalk_core.limits import Limits
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TILEWALK_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("tilewalk"))
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
+    lease_seconds: float = Field(10.0, gt=0)
+    max_attempts: int = Field(10, ge=1)
+    limits: Limits = Limits()

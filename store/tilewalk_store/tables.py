@@ -1,0 +1,94 @@
+"""The schema. Times are seconds since 1970 on the database's clock."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def job_id(name: str, **options: bool) -> Column[str]:
+    """A column whose row is deleted with its job."""
+    return Column(name, ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, **options)  # type: ignore[arg-type]
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("kind", String(16), nullable=False),
+    Column("owner", String(200), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("error", Text),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    sqlite_autoincrement=True,
+)
+
+shards = Table(
+    "shards",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    job_id("job_id"),
+    Column("lane", String(8), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("work", Text, nullable=False),
+    Column("share", Double, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("lease_until", Double),
+    Column("compute_seconds", Double, nullable=False),
+    Index("ix_shards_job", "job_id"),
+    Index("ix_shards_queue", "status", "lane", "id"),
+    sqlite_autoincrement=True,
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    job_id("id", primary_key=True),
+    Column("name", Text),
+    Column("spec", Text, nullable=False),
+    Column("summary", Text),
+)
+
+tags = Table(
+    "tags",
+    metadata,
+    Column("tag", String(200), primary_key=True),
+    job_id("experiment_id", primary_key=True),
+    Index("ix_tags_experiment", "experiment_id"),
+)
+
+results = Table(
+    "results",
+    metadata,
+    job_id("experiment_id", primary_key=True),
+    Column("config", Integer, primary_key=True),
+    Column("first_run", Integer, primary_key=True),
+    # Each is a .npy file with one record per run: see `Results` in the core.
+    Column("outcomes", LargeBinary, nullable=False),
+    Column("curves", LargeBinary, nullable=False),
+    Column("weights", LargeBinary, nullable=False),
+)

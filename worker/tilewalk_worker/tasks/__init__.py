@@ -1,0 +1,11 @@
+"""The registry of kinds of job."""
+
+from collections.abc import Callable
+
+from tilewalk_store import experiments
+from tilewalk_store.database import Database
+from tilewalk_store.queue import Claim
+from tilewalk_worker.tasks.base import Task
+from tilewalk_worker.tasks.experiment import ExperimentTask
+
+TASKS: dict[str, Callable[[Database, Claim], Task]] = {experiments.KIND: ExperimentTask}
