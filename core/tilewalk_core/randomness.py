@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.compiled.parts import high_product, part, unsigned
 
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
@@ -20,18 +20,20 @@ class Stream(NamedTuple):
 
     word: NDArray[np.uint64]
 
-    def uniform(self) -> float:
-        """A number in [0, 1)."""
+    def bits(self) -> np.uint64:
         z = self.word[0] + INCREMENT
         self.word[0] = z
         z = (z ^ (z >> np.uint64(30))) * FIRST_MIX
         z = (z ^ (z >> np.uint64(27))) * SECOND_MIX
-        z = z ^ (z >> np.uint64(31))
-        return float(np.int64(z >> np.uint64(11))) * 2.0**-53
+        return np.uint64(z ^ (z >> np.uint64(31)))
+
+    def uniform(self) -> float:
+        """A number in [0, 1)."""
+        return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
 
     def below(self, count: int) -> int:
         """A whole number in [0, count)."""
-        return int(self.uniform() * count)
+        return high_product(self.bits(), count)
 
     def pick(self, cumulative: Floats, first: int, last: int) -> int:
         """An index in [first, last], given running sums of their probabilities."""

@@ -4,7 +4,7 @@ import io
 import itertools
 import threading
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import orjson
@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select, updat
 
 from tilewalk_core.arrays import Records
 from tilewalk_core.experiments.batch import Results
+from tilewalk_core.experiments.dataset import Contents
 from tilewalk_core.experiments.shards import Piece, split
 from tilewalk_core.experiments.spec import ExperimentSpec, Plan, plan_experiment
 from tilewalk_core.limits import UNLIMITED
@@ -98,9 +99,7 @@ def save(connection: Connection, experiment_id: str, rows: list[dict[str, Any]])
     connection.execute(insert(results).values(experiment_id=experiment_id), rows)
 
 
-def load(
-    connection: Connection, experiment_id: str, what: Literal["outcomes", "curves", "weights"]
-) -> dict[int, Records]:
+def load(connection: Connection, experiment_id: str, what: Contents) -> dict[int, Records]:
     """For each config that has any, the records of its runs in order."""
     rows = connection.execute(
         select(results.c.config, results.c[what])

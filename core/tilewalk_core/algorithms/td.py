@@ -24,28 +24,37 @@ class NStep(NamedTuple):
     path: Path
 
     def episode(self, world: World, log: Log | None) -> None:
-        """`t` is the time reached and `tau` the time whose estimate is updated, n steps behind."""
         path, n = self.path, size_of(self.n)
-        s = world.reset()
+        s, t = world.reset(), 0
         a = world.act(self.policy, s)
-        t, tau, terminated, truncated = 0, 0, False, False
         while True:
-            while t < tau + n and not (terminated or truncated):
-                path.keep_choice(t, s, a)
-                s, r, terminated, truncated = world.step(s, a)
-                t += 1
-                path.keep_reward(t, r)
-                if not terminated:
-                    a = world.act(self.policy, s)
-            G, discount = discounted_rewards(path, tau, min(n, t - tau), self.gamma)
-            if not terminated:
-                G += self.bootstrap(discount, s, a)
-            if log is not None:
-                log.looking_ahead(path.reward(tau + 1), None if terminated else (s, a))
-            self.values.move_toward(G, tau, path.state(tau), path.action(tau), log)
-            tau += 1
-            if (terminated or truncated) and (tau == t or world.halted()):
+            path.keep_choice(t, s, a)
+            s, r, terminated, truncated = world.step(s, a)
+            t += 1
+            path.keep_reward(t, r)
+            if terminated:
+                break
+            a = world.act(self.policy, s)
+            if truncated:
+                break
+            if t >= n:
+                self.update_time(t - n, n, s, a, False, log)
+        for tau in range(max(0, t - n), t):
+            self.update_time(tau, t - tau, s, a, terminated, log)
+            if world.halted():
                 return
+
+    def update_time(
+        self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
+    ) -> None:
+        """Update the estimate for time τ, given where the n steps since then have led."""
+        path = self.path
+        G, discount = discounted_rewards(path, tau, n, self.gamma)
+        if not terminated:
+            G += self.bootstrap(discount, s, a)
+        if log is not None:
+            log.looking_ahead(path.reward(tau + 1), None if terminated else (s, a))
+        self.values.move_toward(G, tau, path.state(tau), path.action(tau), log)
 
     def bootstrap(self, discount: float, s: State, a: Action) -> float:
         """γⁿ v̂(Sₜ₊ₙ, w), or γⁿ q̂(Sₜ₊ₙ, Aₜ₊ₙ, w)"""

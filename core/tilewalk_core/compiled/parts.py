@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import overload, overload_method, register_jitable
+from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from tilewalk_core.compiled.fragments import FragmentCompiler
 
@@ -101,3 +102,23 @@ def _with_item(items: Any, position: Any, item: Any) -> Any:
     from numba.cpython.unsafe.tuple import tuple_setitem
 
     return lambda items, position, item: tuple_setitem(items, position, item)
+
+
+def high_product(bits: np.uint64, count: int) -> int:
+    """⌊bits · count / 2⁶⁴⌋"""
+    return int(bits) * int(count) >> 64
+
+
+@intrinsic
+def _multiply_wide(_typing: Any, bits: Any, count: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.int64(types.uint64, types.int64), emit
+
+
+@overload(high_product, jit_options=INLINED, strict=False)
+def _high_product(bits: Any, count: Any) -> Any:
+    return lambda bits, count: _multiply_wide(bits, count)

@@ -1,4 +1,4 @@
-"""A config's results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
+"""An experiment's results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
 
 import math
 from typing import Any
@@ -7,15 +7,15 @@ import numpy as np
 
 from tilewalk_core.arrays import Records
 from tilewalk_core.experiments.config import Config
-from tilewalk_core.experiments.spec import Params, Plan
+from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.spec import Params
 from tilewalk_core.experiments.statistics import describe
 
 Report = dict[str, Any]
 
 
-def summary(plan: Plan, outcomes: list[Records], compute_seconds: float) -> Report:
-    """Given each config's `Results.outcomes`, for all its runs."""
-    configs = list(map(_config_summary, plan.configs, plan.params, outcomes))
+def summary(dataset: Dataset, compute_seconds: float) -> Report:
+    configs = [_config_summary(*each) for each in dataset.each("outcomes")]
     steps = sum(config["steps"] for config in configs)
     return {"steps": steps, "compute_seconds": compute_seconds, "configs": configs}
 
@@ -49,8 +49,17 @@ def _plain(numbers: dict[str, Any]) -> dict[str, float | None]:
     return {name: float(x) if math.isfinite(x) else None for name, x in numbers.items()}
 
 
-def curves(config: Config, params: Params, runs: Records | None, each_run: bool) -> Report:
-    """Given `Results.curves` of the runs so far. Partial curves are of those furthest along."""
+def curves(dataset: Dataset, each_run: bool = False) -> Report:
+    plan, stored = dataset.plan, dataset.load("curves")
+    configs = [
+        _config_curves(config, plan.params[number], stored.get(number), each_run)
+        for number, config in enumerate(plan.configs)
+    ]
+    return {"complete": dataset.complete, "configs": configs}
+
+
+def _config_curves(config: Config, params: Params, runs: Records | None, each_run: bool) -> Report:
+    """Partial curves are those of the runs that are furthest along."""
     reached = -1 if runs is None else runs["reached"].max()
     if runs is not None and reached > runs["reached"].min():
         runs = runs[runs["reached"] == reached]
@@ -67,8 +76,11 @@ def curves(config: Config, params: Params, runs: Records | None, each_run: bool)
     return {"params": params, "run_count": count, "metrics": metrics}
 
 
-def weights(config: Config, params: Params, runs: Records) -> Report:
-    """Given `Results.weights` of all the runs."""
+def weights(dataset: Dataset) -> Report:
+    return {"configs": [_config_weights(*each) for each in dataset.each("weights")]}
+
+
+def _config_weights(config: Config, params: Params, runs: Records) -> Report:
     names = list(config.algorithm.roles(config))
     final = {name: np.ascontiguousarray(runs[name]) for name in names}
     snapshots = [

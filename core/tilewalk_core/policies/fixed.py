@@ -9,7 +9,7 @@ from tilewalk_core.approximators import AnyApproximator
 from tilewalk_core.approximators.base import Approximator
 from tilewalk_core.arrays import Floats, aligned_zeros
 from tilewalk_core.compiled.lanes import padded
-from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned
 from tilewalk_core.environments.base import Environment, require_distribution
 from tilewalk_core.errors import Refusal, within
 from tilewalk_core.estimator import Estimator
@@ -25,10 +25,11 @@ from tilewalk_core.spec import Probability
 
 @part
 class Equiprobable(NamedTuple):
+    actions: Size
     shares: Floats
 
     def sample(self, s: State, rng: Stream) -> Action:
-        return rng.below(len(self.shares))
+        return rng.below(size_of(self.actions))
 
     def probabilities(self, s: State) -> Floats:
         return self.shares
@@ -41,7 +42,7 @@ class Uniform(Policy):
 
     def build(self, environment: Environment) -> Chooser:
         actions = environment.action_space().size
-        return Equiprobable(np.full(actions, 1 / actions))
+        return Equiprobable(fixed(actions), np.full(actions, 1 / actions))
 
     def table(self, environment: Environment) -> Floats:
         actions = environment.action_space().size

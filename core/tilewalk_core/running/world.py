@@ -61,7 +61,8 @@ class Simulation(NamedTuple):
         s_next, r, terminated = self.dynamics.transition(s, a, self.rng)
         counts = self.tally.counts
         counts[STEPS] += 1
-        self.tally.rewards[0] += r
+        if r != 0:
+            self.tally.rewards[0] += r
         if not terminated and (counts[STEPS] >= counts[DEADLINE] or counts[CANCELLED]):
             counts[TRUNCATED] += not self.tally.halted()
             return s_next, r, False, True

@@ -1,8 +1,11 @@
 """A shard of an experiment."""
 
+from functools import partial
+
 from sqlalchemy import Connection
 
 from tilewalk_core.experiments import reports
+from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.shards import Piece, ShardRun
 from tilewalk_store import experiments
 from tilewalk_store.database import Database
@@ -35,6 +38,5 @@ class ExperimentTask:
         return lambda connection: experiments.save(connection, self._id, rows)
 
     def finish(self, connection: Connection, compute_seconds: float) -> None:
-        outcomes = list(experiments.load(connection, self._id, "outcomes").values())
-        summary = reports.summary(self._plan, outcomes, compute_seconds)
-        experiments.set_summary(connection, self._id, summary)
+        dataset = Dataset(self._plan, True, partial(experiments.load, connection, self._id))
+        experiments.set_summary(connection, self._id, reports.summary(dataset, compute_seconds))

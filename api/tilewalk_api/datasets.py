@@ -1,0 +1,27 @@
+"""The results of the experiment that a route's `{id}` names."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException
+
+from tilewalk_api.routers.experiments import find
+from tilewalk_api.service import ServiceDep
+from tilewalk_core.arrays import Records
+from tilewalk_core.experiments.dataset import Contents, Dataset
+from tilewalk_store import experiments
+
+
+def _dataset(id: str, service: ServiceDep) -> Dataset:
+    experiment = find(service, id)
+
+    def load(contents: Contents) -> dict[int, Records]:
+        if contents != "curves" and experiment.status != "succeeded":
+            status = experiment.status
+            raise HTTPException(409, f"this needs an experiment that succeeded; it is {status}")
+        with service.database.read() as connection:
+            return experiments.load(connection, id, contents)
+
+    return Dataset(experiments.plan_of(experiment), experiment.status == "succeeded", load)
+
+
+DatasetDep = Annotated[Dataset, Depends(_dataset)]
