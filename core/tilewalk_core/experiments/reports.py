@@ -1,4 +1,4 @@
-"""An experiment's results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
+"""Results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
 
 import math
 from typing import Any
