@@ -31,6 +31,10 @@ class Stream(NamedTuple):
         """A number in [0, 1)."""
         return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
 
+    def around_zero(self, reach: float) -> float:
+        """A number in [−reach, reach)."""
+        return reach * (2 * self.uniform() - 1)
+
     def below(self, count: int) -> int:
         """A whole number in [0, count)."""
         return high_product(self.bits(), count)

@@ -2,7 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from tilewalk_core.environments.access_control import AccessControl
+from tilewalk_core.environments.acrobot import Acrobot
+from tilewalk_core.environments.baird import Baird
 from tilewalk_core.environments.base import Environment
+from tilewalk_core.environments.cart_pole import CartPole
 from tilewalk_core.environments.grids import CliffWalking, Gridworld, WindyGridworld
 from tilewalk_core.environments.mdp import Mdp
 from tilewalk_core.environments.mountain_car import MountainCar
@@ -20,6 +24,10 @@ ENVIRONMENTS: tuple[type[Environment], ...] = (
     Mdp,
     SquareWave,
     MountainCar,
+    AccessControl,
+    Baird,
+    CartPole,
+    Acrobot,
 )
 
 if TYPE_CHECKING:
