@@ -1,0 +1,115 @@
+"""Delimited text as cells, and cells as numbers, however a spreadsheet wrote them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from typing import NamedTuple
+
+DELIMITERS = "\t;|, "
+SAMPLE_LINES = 50
+
+
+class Cell(NamedTuple):
+    text: str
+    line: int
+    column: int
+
+    def fault(self, reason: str) -> ValueError:
+        return ValueError(f"line {self.line}, column {self.column}: {self.text!r:.40} {reason}")
+
+
+class Notation:
+    """One way to write numbers: its decimal mark, with the other mark between thousands."""
+
+    def __init__(self, decimal: str, thousands: str) -> None:
+        thousands += " '’\xa0\u202f"
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
+        digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+−]?\d+)?"
+        self.fits = re.compile(rf"[-+−]?(?:{digits}|nan|inf|infinity)", re.I | re.A).fullmatch
+        self._to_python = str.maketrans(f"{decimal}−", ".-", thousands)
+
+    def read(self, cell: Cell) -> float:
+        return float(cell.text.translate(self._to_python))
+
+
+POINT, COMMA = Notation(".", ","), Notation(",", ".")
+
+
+def is_number(cell: Cell) -> bool:
+    return bool(POINT.fits(cell.text) or COMMA.fits(cell.text))
+
+
+class Table:
+    """The rectangle of cells that holds the numbers, with any header, and without titles."""
+
+    def __init__(self, text: str) -> None:
+        sample = "\n".join(text.rstrip().split("\n")[-SAMPLE_LINES:])
+        self._delimiter = max(DELIMITERS, key=lambda each: _numbers_in(sample, each))
+        rows = _rows(text, self._delimiter)
+        counts = [sum(map(is_number, row)) for row in rows]
+        if not any(counts):
+            raise ValueError("holds no numbers; divide them by commas, semicolons or tabs")
+        usual = Counter(filter(None, counts)).most_common(1)[0][0]
+        first = next(k for k, count in enumerate(counts) if 2 * count >= usual)
+        last = max(k for k, count in enumerate(counts) if count)
+        headers = [row for row in rows[:first] if sum(bool(cell.text) for cell in row) >= usual - 1]
+        # A header that comes again in the middle is from files joined together.
+        repeated = [[cell.text for cell in row] for row in headers]
+        body = [row for row in rows[first : last + 1] if [c.text for c in row] not in repeated]
+        used = sorted({k for row in body for k, cell in enumerate(row) if cell.text})
+        self.rows = [
+            [row[k] if k < len(row) else Cell("", row[0].line, k + 1) for k in used]
+            for row in headers[-1:] + body
+        ]
+
+    def numbers(self, cells: list[Cell]) -> list[float]:
+        """All in one notation, which the cells themselves must settle."""
+        for cell in cells:
+            if not is_number(cell):
+                if cell.text:
+                    raise cell.fault("is not a number; write one such as 0.25, or nan")
+                raise cell.fault("is empty, though other rows have a value here; fill it in")
+        misfits = [next((c for c in cells if not n.fits(c.text)), None) for n in (POINT, COMMA)]
+        if misfits[0] and misfits[1]:
+            earlier, later = sorted(filter(None, misfits), key=lambda cell: cell[1:])
+            raise later.fault(f"and {earlier.text!r} differ in their decimal mark; use one")
+        if not any(misfits):
+            doubtful = "[.,]" if self._delimiter == ";" else ","
+            for cell in cells:
+                if re.search(doubtful, cell.text):
+                    readings = f"{POINT.read(cell):g} or {COMMA.read(cell):g}"
+                    fix = "save with four or more decimals, and no thousands separator"
+                    raise cell.fault(f"could be {readings}; {fix}")
+        return list(map((COMMA if misfits[0] else POINT).read, cells))
+
+
+def _rows(text: str, delimiter: str) -> list[list[Cell]]:
+    """Without empty rows and comments."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [
+            [Cell(cell.strip(), reader.line_num, k + 1) for k, cell in enumerate(row)]
+            for row in reader
+        ]
+    except csv.Error as error:
+        raise ValueError(f"line {reader.line_num}: {error}; look for an unclosed quote") from None
+    return [
+        row
+        for row in rows
+        if any(cell.text for cell in row) and not re.match(r"#(?![A-Z/0]+[!?A]$)", row[0].text)
+    ]
+
+
+def _numbers_in(text: str, delimiter: str) -> int:
+    """How many numbers this delimiter finds in rows where it leaves no two stuck together."""
+    try:
+        rows = _rows(text, delimiter)
+    except ValueError:
+        return 0
+    stuck = re.compile(r"\d\s*[\t;|, ]\s*[-+−]?\d").search
+    return sum(
+        sum(map(is_number, row))
+        for row in rows
+        if all(is_number(cell) or not stuck(cell.text) for cell in row)
+    )
