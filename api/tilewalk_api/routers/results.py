@@ -1,21 +1,105 @@
 """An experiment's curves and weights."""
 
-from fastapi import APIRouter
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
 
 from tilewalk_api.datasets import DatasetDep
 from tilewalk_api.replies import Json
-from tilewalk_core.experiments import reports
+from tilewalk_core.experiments import exports, reports
 
 router = APIRouter(prefix="/experiments/{id}", tags=["results"])
 
+Format = Literal["json", "csv", "npz"]
+Numbers = list[float | None]
+NPZ = "application/octet-stream"
+CHUNK_CHARACTERS = 1_000_000
 
-@router.get("/curves")
-def get_curves(dataset: DatasetDep, runs: bool = False) -> Json:
+
+class Curve(BaseModel):
+    """Statistics over runs at each point. Null stands for a diverged run, and for what it spoils."""
+
+    episodes: list[int] | None = None
+    steps: list[int] | None = Field(None, description="In place of `episodes`, when continuing.")
+    mean: Numbers
+    stderr: Numbers = Field(description="Null for a single run.")
+    lower_quartile: Numbers
+    median: Numbers
+    upper_quartile: Numbers
+    runs: list[Numbers] | None = None
+
+
+class ConfigCurves(BaseModel):
+    params: dict[str, Any]
+    run_count: int = Field(description="While incomplete, the runs that are furthest along.")
+    metrics: dict[str, Curve]
+
+
+class Curves(BaseModel):
+    complete: bool
+    configs: list[ConfigCurves]
+
+
+class WeightSets(BaseModel):
+    weights: list[Numbers] = Field(description="One list per run; nulls if it diverged.")
+    critic_weights: list[Numbers] | None = None
+
+
+class Snapshot(WeightSets):
+    episode: int | None = None
+    step: int | None = None
+
+
+class ConfigWeights(WeightSets):
+    params: dict[str, Any]
+    snapshots: list[Snapshot]
+
+
+class Weights(BaseModel):
+    configs: list[ConfigWeights]
+
+
+def _in_three_formats(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    return {200: {"model": model, "content": {"text/csv": {}, NPZ: {}}}}
+
+
+@router.get("/curves", responses=_in_three_formats(Curves))
+def get_curves(dataset: DatasetDep, runs: bool = False, format: Format = "json") -> Response:
     """Learning curves, partial while the experiment runs. `runs` adds each run's own."""
-    return Json(reports.curves(dataset, runs))
+    curves = reports.curves(dataset, runs)
+    if format == "csv":
+        return _csv("curves", exports.curves_csv(curves))
+    return _npz("curves", exports.curves_npz(curves)) if format == "npz" else Json(curves)
 
 
-@router.get("/weights")
-def get_weights(dataset: DatasetDep) -> Json:
+@router.get("/weights", responses=_in_three_formats(Weights))
+def get_weights(dataset: DatasetDep, format: Format = "json") -> Response:
     """Each run's learned weights, and any snapshots."""
-    return Json(reports.weights(dataset))
+    weights = reports.weights(dataset)
+    if format == "csv":
+        return _csv("weights", exports.weights_csv(weights))
+    return _npz("weights", exports.weights_npz(weights)) if format == "npz" else Json(weights)
+
+
+def _csv(name: str, pieces: Iterable[str]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return StreamingResponse(_chunks(pieces), headers=headers, media_type="text/csv")
+
+
+def _npz(name: str, data: bytes) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.npz"'}
+    return Response(data, headers=headers, media_type=NPZ)
+
+
+def _chunks(pieces: Iterable[str]) -> Iterator[str]:
+    """Each chunk costs a hop between threads, so small pieces are joined."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) >= CHUNK_CHARACTERS:
+            yield "".join(held)
+            held, size = [], 0
+    yield "".join(held)

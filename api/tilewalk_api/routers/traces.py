@@ -1,15 +1,49 @@
 """Stepping through an algorithm."""
 
-from fastapi import APIRouter
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, ConfigDict, Field
 
 from tilewalk_api.replies import Json
+from tilewalk_api.routers.results import Numbers
 from tilewalk_api.service import ServiceDep
+from tilewalk_core.traces.table import trace_table
 from tilewalk_core.traces.trace import TraceSpec, trace
 
 router = APIRouter(tags=["traces"])
 
 
-@router.post("/traces")
-def create_trace(spec: TraceSpec, service: ServiceDep) -> Json:
-    """Replay or sample episodes, and get every update."""
-    return Json(trace(spec, service.limits))
+class Update(BaseModel):
+    """One update. Each algorithm adds the other quantities of its box."""
+
+    model_config = ConfigDict(extra="allow")
+
+    episode: int = Field(description="From 0.")
+    t: int = Field(description="The time whose estimate is updated.")
+    state: Any
+    target: float | None
+    estimate: float | None = Field(description="Before the update; for REINFORCE, the baseline.")
+    error: float | None = Field(description="target − estimate")
+    weights: Numbers = Field(description="After the update.")
+
+
+class Trace(BaseModel):
+    rule: str = Field(description="The update as the book writes it.")
+    gamma: float
+    episodes: list[dict[str, Any]] = Field(description="In the form that a request replays.")
+    updates: list[Update]
+    diverged: bool = Field(description="Whether a number overflowed, which ends the trace.")
+    initial_weights: Numbers
+    weights: Numbers
+    critic_weights: Numbers | None
+
+
+@router.post("/traces", responses={200: {"model": Trace, "content": {"text/plain": {}}}})
+def create_trace(
+    spec: TraceSpec, service: ServiceDep, format: Literal["json", "table"] = "json"
+) -> Response:
+    """Replay or sample episodes, and get every update, as JSON or as a table to read."""
+    result = trace(spec, service.limits)
+    return Json(result) if format == "json" else PlainTextResponse(trace_table(result))

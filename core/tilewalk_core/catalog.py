@@ -1,0 +1,90 @@
+"""Everything that a spec can name, described from the registries."""
+
+import functools
+import inspect
+from typing import Any
+
+from tilewalk_core.algorithms import ALGORITHMS
+from tilewalk_core.algorithms.base import Algorithm
+from tilewalk_core.approximators import APPROXIMATORS
+from tilewalk_core.approximators.initial import DISTRIBUTIONS
+from tilewalk_core.environments import ENVIRONMENTS
+from tilewalk_core.environments.base import Environment
+from tilewalk_core.experiments.spec import ExperimentSpec
+from tilewalk_core.optimizers import OPTIMIZERS
+from tilewalk_core.policies import POLICIES
+from tilewalk_core.schedules import SCHEDULES
+from tilewalk_core.spaces import Finite
+from tilewalk_core.spec import Spec, kind_of
+
+SECTIONS: dict[str, tuple[type[Spec], ...]] = {
+    "environments": ENVIRONMENTS,
+    "approximators": APPROXIMATORS,
+    "algorithms": ALGORITHMS,
+    "policies": POLICIES,
+    "schedules": SCHEDULES,
+    "optimizers": OPTIMIZERS,
+    "distributions": DISTRIBUTIONS,
+}
+
+METRICS = {
+    "return": "The undiscounted sum of an episode's rewards: the mean since the previous point.",
+    "steps": "The length of an episode: the mean since the previous point.",
+    "average_reward": "In a continuing task, the mean reward per step since the previous point.",
+    "rmsve": "The root of the value error weighted by μ (9.1), from before learning.",
+    "rmse": "The same with all non-terminal states weighted alike.",
+    "performance": "The exact value J of the start under the policy, from before learning.",
+}
+
+
+@functools.cache
+def catalog() -> dict[str, Any]:
+    """Fields are JSON schemas, whose references point into `$defs`."""
+    schema = ExperimentSpec.model_json_schema()
+    definitions = schema.pop("$defs")
+    sections = {
+        section: [_entry(spec, definitions[spec.__name__]) for spec in specs]
+        for section, specs in SECTIONS.items()
+    }
+    experiment = {"fields": _fields(ExperimentSpec, schema), "required": schema["required"]}
+    return {**sections, "metrics": METRICS, "experiment": experiment, "$defs": definitions}
+
+
+def example_of(spec: type[Spec]) -> dict[str, Any]:
+    return {"kind": kind_of(spec), **getattr(spec, "example", {})}
+
+
+def _entry(spec: type[Spec], schema: dict[str, Any]) -> dict[str, Any]:
+    entry = {
+        "kind": kind_of(spec),
+        "description": inspect.cleandoc(spec.__doc__ or ""),
+        "fields": _fields(spec, schema),
+        "required": [name for name in schema.get("required", []) if name != "kind"],
+        "example": example_of(spec),
+    }
+    if issubclass(spec, Algorithm):
+        entry |= {"rule": spec.rule, "task": "prediction" if spec.predicts else "control"}
+    if issubclass(spec, Environment):
+        entry |= _spaces(spec.parse(example_of(spec)))
+    return entry
+
+
+def _fields(spec: type[Spec], schema: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults that Pydantic leaves out of a schema because a factory makes them."""
+    fields = {name: field for name, field in schema["properties"].items() if name != "kind"}
+    for name, field in spec.model_fields.items():
+        if field.default_factory is not None:
+            default = field.get_default(call_default_factory=True)
+            shown = default.model_dump() if isinstance(default, Spec) else default
+            fields[field.alias or name]["default"] = shown
+    return fields
+
+
+def _spaces(environment: Environment) -> dict[str, Any]:
+    space = environment.state_space()
+    return {
+        "finite": isinstance(space, Finite),
+        "continuing": environment.continuing(),
+        "state": None if isinstance(space, Finite) else vars(space),
+        "actions": list(getattr(environment.action_space(), "names", ())),
+    }
