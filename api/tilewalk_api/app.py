@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from tilewalk_api import problems
 from tilewalk_api.replies import Json
-from tilewalk_api.routers import experiments, health, presets, results, traces
+from tilewalk_api.routers import catalog, experiments, health, presets, results, traces
 from tilewalk_api.service import Service
 from tilewalk_store.settings import Settings
 
@@ -17,6 +17,7 @@ ROUTERS = (
     results.router,
     traces.router,
     presets.router,
+    catalog.router,
     health.router,
 )
 
