@@ -20,7 +20,7 @@ CHUNK_CHARACTERS = 1_000_000
 
 
 class Curve(BaseModel):
-    """Statistics over runs at each point. Null stands for a diverged run, and for what it spoils."""
+    """Statistics over runs. Null stands for a diverged run, and for what it spoils."""
 
     episodes: list[int] | None = None
     steps: list[int] | None = Field(None, description="In place of `episodes`, when continuing.")
