@@ -11,7 +11,7 @@ State = Any
 """A position in a `Finite` space, or a tuple of floats in a `Box`."""
 
 Action = Any
-"""An index into `Actions`."""
+"""An index into `Actions`, or a float in an `Interval`."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,32 @@ class Actions:
 
     def show(self, a: Action) -> Any:
         return self.names[a] if self.names else int(a)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """One continuous action. Any number may be chosen; the environment clips it to the range."""
+
+    name: str
+    low: float
+    high: float
+
+    @property
+    def size(self) -> int:
+        """Whatever has to count the actions is refused here."""
+        raise Refusal("", f"needs finitely many actions, and the {self.name} is continuous")
+
+    def read(self, action: object) -> Action:
+        number = action[0] if isinstance(action, list) and len(action) == 1 else action
+        if not _is_number(number):
+            raise Refusal("", f"an action is a number, the {self.name}, not {quoted(action)}")
+        return float(number)  # type: ignore[arg-type]
+
+    def show(self, a: Action) -> Any:
+        return float(a)
+
+
+ActionSpace = Actions | Interval
 
 
 def _is_number(value: object) -> bool:

@@ -7,16 +7,18 @@ from pydantic import AfterValidator, Field
 from tilewalk_core.algorithms.targets import ActionValues, StateValues, Values
 from tilewalk_core.approximators import AnyApproximator
 from tilewalk_core.approximators.base import Approximator
-from tilewalk_core.errors import within
+from tilewalk_core.errors import Refusal, within
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.limits import Limits
 from tilewalk_core.optimizers import AnyOptimizer, Optimizer, Sgd
+from tilewalk_core.policies import gaussian
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.policies.greedy import new_epsilon_greedy
 from tilewalk_core.policies.softmax import new_softmax
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.world import World
 from tilewalk_core.schedules import AnyRate, at_most_one
+from tilewalk_core.spaces import ActionSpace, Interval
 from tilewalk_core.spec import Spec
 from tilewalk_core.traces.log import Log
 
@@ -73,9 +75,16 @@ class Algorithm(Spec):
         """Whether a replayed episode must say which actions were taken."""
         return not self.predicts
 
+    def outputs(self, actions: ActionSpace) -> int:
+        """How many the main approximator has."""
+        if isinstance(actions, Interval):
+            reason = f"{self.kind} needs finitely many actions; the {actions.name} is continuous"
+            raise Refusal("algorithm.kind", f"{reason}, so use reinforce or actor_critic")
+        return 1 if self.predicts else actions.size
+
     def roles(self, method: "Method") -> dict[str, Role]:
         """The sets of weights, by the name that results give them."""
-        outputs = 1 if self.predicts else method.environment.action_space().size
+        outputs = self.outputs(method.environment.action_space())
         return {"weights": Role("approximator", method.approximator, outputs, self.optimizer)}
 
     def check(self, method: "Method", limits: Limits) -> None:
@@ -112,9 +121,14 @@ class ActionValueControl(ValueMethod):
 
 
 class PolicyGradient(Algorithm):
-    """Learns the preferences of a softmax policy."""
+    """Learns a softmax policy or, where the action is continuous, a Gaussian one."""
+
+    def outputs(self, actions: ActionSpace) -> int:
+        return gaussian.OUTPUTS if isinstance(actions, Interval) else actions.size
 
     def policy_over(self, estimator: Estimator, assembly: Assembly) -> Any:
+        if isinstance(assembly.actions, Interval):
+            return gaussian.new_gaussian(estimator)
         return new_softmax(estimator, assembly.actions.size)
 
 

@@ -7,7 +7,7 @@ from tilewalk_core.algorithms.returns import fill_returns
 from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.estimator import Estimator
-from tilewalk_core.policies.softmax import Softmax
+from tilewalk_core.policies.base import Differentiable
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.path import Path
 from tilewalk_core.running.world import World
@@ -56,7 +56,7 @@ class LearnedBaseline(NamedTuple):
 
 @part
 class MonteCarloPolicyGradient(NamedTuple):
-    policy: Softmax
+    policy: Differentiable
     alpha: Rate
     baseline: Baseline
     gamma: float

@@ -10,6 +10,7 @@ from tilewalk_core.environments.cart_pole import CartPole
 from tilewalk_core.environments.grids import CliffWalking, Gridworld, WindyGridworld
 from tilewalk_core.environments.mdp import Mdp
 from tilewalk_core.environments.mountain_car import MountainCar
+from tilewalk_core.environments.pendulum import Pendulum
 from tilewalk_core.environments.random_walk import RandomWalk
 from tilewalk_core.environments.short_corridor import ShortCorridor
 from tilewalk_core.environments.square_wave import SquareWave
@@ -24,6 +25,7 @@ ENVIRONMENTS: tuple[type[Environment], ...] = (
     Mdp,
     SquareWave,
     MountainCar,
+    Pendulum,
     AccessControl,
     Baird,
     CartPole,

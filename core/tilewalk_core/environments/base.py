@@ -8,7 +8,7 @@ from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.model import Model
 from tilewalk_core.limits import Limits
 from tilewalk_core.randomness import Stream
-from tilewalk_core.spaces import Action, Actions, Finite, Space, State
+from tilewalk_core.spaces import Action, ActionSpace, Finite, Space, State
 from tilewalk_core.spec import Spec
 
 ROUNDING = 1e-6
@@ -34,7 +34,7 @@ class Environment(Spec):
     def state_space(self) -> Space:
         raise NotImplementedError
 
-    def action_space(self) -> Actions:
+    def action_space(self) -> ActionSpace:
         raise NotImplementedError
 
     def build(self) -> Dynamics:

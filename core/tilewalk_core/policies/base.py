@@ -1,9 +1,11 @@
 """What every policy offers."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
+from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
 from tilewalk_core.environments.base import Environment
+from tilewalk_core.estimator import Estimator
 from tilewalk_core.limits import Limits
 from tilewalk_core.randomness import Stream
 from tilewalk_core.spaces import Action, State
@@ -20,6 +22,22 @@ class Chooser(Actor, Protocol):
 
     def probabilities(self, s: State) -> Floats:
         """π(· | s), in memory that the policy's next call may overwrite."""
+
+
+class Differentiable(Actor, Protocol):
+    """π(a | s, θ), computed from the outputs of `h`."""
+
+    @property
+    def h(self) -> Estimator: ...
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        """∂ ln π(a | s) by each output, in memory that the policy's next call may overwrite."""
+
+    def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
+        """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
+
+    def shown_at(self, x: Encoding) -> dict[str, Any]:
+        """π(· | s), for a trace."""
 
 
 class Policy(Spec):

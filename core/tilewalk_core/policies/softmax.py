@@ -1,7 +1,7 @@
 """Softmax in action preferences (§13.1)."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class Softmax(NamedTuple):
     def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
         """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
         self.h.update_actions(x, self.log_slopes(x, a)[: size_of(self.actions)], alpha, amount)
+
+    def shown_at(self, x: Encoding) -> dict[str, Any]:
+        """π(· | s), for a trace."""
+        return {"probabilities": self.probabilities_at(x)}
 
 
 def new_softmax(h: Estimator, actions: int) -> Softmax:

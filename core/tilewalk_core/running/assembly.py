@@ -64,7 +64,7 @@ class Assembly:
 
     def path(self, steps: int | None = None) -> Path:
         """Room for the last `steps` steps, or for a whole episode."""
-        return new_path(self.space, min(steps or self.max_steps, self.max_steps))
+        return new_path(self.space, self.actions, min(steps or self.max_steps, self.max_steps))
 
     def per_step(self) -> Floats:
         """Scratch with a number for each step of an episode."""

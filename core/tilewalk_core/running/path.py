@@ -9,7 +9,7 @@ from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned, with_item
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.world import World
-from tilewalk_core.spaces import Action, Finite, Space, State
+from tilewalk_core.spaces import Action, ActionSpace, Finite, Interval, Space, State
 
 
 @part
@@ -18,6 +18,17 @@ class Numbers(NamedTuple):
 
     def read(self, slot: int) -> Any:
         return np.int64(self.items[slot])
+
+    def write(self, slot: int, item: Any) -> None:
+        self.items[slot] = item
+
+
+@part
+class Reals(NamedTuple):
+    items: Floats
+
+    def read(self, slot: int) -> Any:
+        return self.items[slot]
 
     def write(self, slot: int, item: Any) -> None:
         self.items[slot] = item
@@ -44,7 +55,7 @@ class Path(NamedTuple):
     """Indexed by time as in the book: Sₜ and Aₜ earn Rₜ₊₁. Old steps are overwritten."""
 
     states: Numbers | Points
-    actions: Numbers
+    actions: Numbers | Reals
     rewards: Floats
     slots: Size  # a power of two
 
@@ -80,7 +91,7 @@ class Path(NamedTuple):
                 return t
 
 
-def new_path(space: Space, steps: int) -> Path:
+def new_path(space: Space, action_space: ActionSpace, steps: int) -> Path:
     """Room for `steps` consecutive steps. Memory is only touched as an episode reaches it."""
     slots = 1 << steps.bit_length()
     states = (
@@ -88,4 +99,6 @@ def new_path(space: Space, steps: int) -> Path:
         if isinstance(space, Finite)
         else Points(np.empty((slots, space.dimensions)), space.low)
     )
-    return Path(states, Numbers(np.empty(slots, np.uint32)), np.empty(slots), fixed(slots, most=2))
+    continuous = isinstance(action_space, Interval)
+    actions = Reals(np.empty(slots)) if continuous else Numbers(np.empty(slots, np.uint32))
+    return Path(states, actions, np.empty(slots), fixed(slots, most=2))

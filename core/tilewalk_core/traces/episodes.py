@@ -11,7 +11,7 @@ from tilewalk_core.method import Method
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.tally import STEPS, Tally
 from tilewalk_core.running.world import World
-from tilewalk_core.spaces import Action, State
+from tilewalk_core.spaces import Action, Interval, State
 from tilewalk_core.spec import Spec
 
 
@@ -53,7 +53,8 @@ class Steps:
         """Check every state and action against the environment's spaces."""
         space, actions = method.environment.state_space(), method.environment.action_space()
         algorithm = method.algorithm
-        if episode.actions is None and algorithm.needs_actions() and actions.size > 1:
+        has_choice = isinstance(actions, Interval) or actions.size > 1
+        if episode.actions is None and algorithm.needs_actions() and has_choice:
             raise Refusal("actions", f"is required for {algorithm.kind}")
         steps = cls(rewards=list(episode.rewards), terminated=episode.terminated)
         for t, state in enumerate(episode.states):
@@ -65,7 +66,7 @@ class Steps:
             return steps
         if episode.last_state is None and not algorithm.needs_episodes:
             raise Refusal("last_state", "is required when the episode did not terminate")
-        if episode.last_action is None and algorithm.needs_last_action and actions.size > 1:
+        if episode.last_action is None and algorithm.needs_last_action and has_choice:
             reason = f"{algorithm.kind} bootstraps from it when the episode did not terminate"
             raise Refusal("last_action", f"is required: {reason}")
         with within("last_state"):

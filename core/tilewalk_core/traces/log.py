@@ -6,7 +6,7 @@ import numpy as np
 
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
-from tilewalk_core.policies.softmax import Softmax
+from tilewalk_core.policies.base import Differentiable
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.spaces import Action, State
 
@@ -45,9 +45,9 @@ class Log:
         if self.assembly.method.algorithm.needs_last_action:
             self._ahead["next_action"] = None if a is None else self.assembly.actions.show(a)
 
-    def add_policy(self, policy: Softmax, x: Encoding, a: Action) -> None:
+    def add_policy(self, policy: Differentiable, x: Encoding, a: Action) -> None:
         """π(· | s) and the eligibility vector ∇ln π(a | s), which is also the row's gradient."""
-        self.add(probabilities=policy.probabilities_at(x))
+        self.add(**policy.shown_at(x))
         into = np.zeros_like(policy.h.w)
         x.add_gradients(policy.h.w, policy.log_slopes(x, a), 1.0, into)
         eligibility = self.visible("weights", into)

@@ -1,0 +1,66 @@
+"""A normal distribution over one continuous action (§13.7)."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tilewalk_core.approximators.base import Encoding
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import part, step
+from tilewalk_core.estimator import Estimator
+from tilewalk_core.randomness import Stream
+from tilewalk_core.spaces import Action, State
+
+MEAN, LOG_SD = range(2)
+OUTPUTS = 2
+
+
+@part
+class Gaussian(NamedTuple):
+    """μ(s, θ) is the first output of `h`, and σ(s, θ) the exponential of the second (13.20)."""
+
+    h: Estimator
+    slopes: Floats  # scratch, one per output
+
+    def mean_at(self, x: Encoding) -> float:
+        return self.h.action_value(x, MEAN)
+
+    def sd_at(self, x: Encoding) -> float:
+        return _exp(self.h.action_value(x, LOG_SD))
+
+    def sample(self, s: State, rng: Stream) -> Action:
+        x = self.h.features(s)
+        radius = math.sqrt(-2 * math.log(1 - rng.uniform()))  # Box and Muller's method
+        a = self.mean_at(x) + self.sd_at(x) * radius * math.cos(2 * math.pi * rng.uniform())
+        if math.isfinite(a):
+            return a
+        self.h.tally.diverge()
+        return 0.0
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        """∂ ln π(a | s) by each output: (a − μ)/σ² and (a − μ)²/σ² − 1 (Exercise 13.4)."""
+        per_sd = _exp(-self.h.action_value(x, LOG_SD))
+        score = (a - self.mean_at(x)) * per_sd
+        self.slopes[MEAN], self.slopes[LOG_SD] = score * per_sd, score * score - 1
+        if not math.isfinite(self.slopes[MEAN] + self.slopes[LOG_SD]):
+            self.h.tally.diverge()
+        return self.slopes
+
+    def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
+        """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
+        self.h.update_actions(x, self.log_slopes(x, a), alpha, amount)
+
+    def shown_at(self, x: Encoding) -> dict[str, Any]:
+        """π(· | s), for a trace."""
+        return {"mean": self.mean_at(x), "sd": self.sd_at(x)}
+
+
+@step
+def _exp(power: float) -> float:
+    """Overflows to infinity, where plain Python would raise."""
+    return math.exp(power) if power < 709 else math.inf
+
+
+def new_gaussian(h: Estimator) -> Gaussian:
+    return Gaussian(h, np.zeros(OUTPUTS))
