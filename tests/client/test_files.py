@@ -59,6 +59,8 @@ ALIASES = "a0: &a0 [1]\n" + "".join(
         ("a.toml", "kind = td\n", "line 1.*text needs straight quotes"),
         ("a.json", "{}".encode("utf-16"), "line 1.*save the file as UTF-8"),
         ("a.yaml", "a: 1\nb: é".encode("cp1252"), "line 2.*0xe9.*UTF-8"),
+        ("a.yaml", "```yaml\na: 1\n```", "line 1.*Markdown fence"),
+        ("a.yaml", "a:\xa01\nb: 2", "line 1 has a no-break space"),
         ("a.json", " \n", "is empty"),
         ("a.json", "[1]", "named fields"),
         ("a.json.txt", "{}", "must end in one of .json"),
@@ -83,8 +85,9 @@ def test_a_bad_document_gets_its_line_and_a_fix(saved, name, content, message):
         "sep=;\nTD, 2 runs;;\n\nEpisode;a;b\n0;0,5;0,75\n10;0,25;0,125\n20;-1,5;2\n30;1234,5;1e-5",
         ",episode,x,y\n0,0,0.5,0.75\n1,10,0.25,0.125\n2,20,-1.5,2\n3,30,1234.5,1e-5\n",
         ",0,1\n0,0.5,0.75\n1,0.25,0.125\n2,-1.5,2\n3,1234.5,1e-5\n",
+        "a,b,episode,note\n0.5,0.75,0,ok\n0.25,0.125,10,\n-1.5,2,20,\n1234.5,1e-5,30,ok\n",
         "0,1\n0.5,0.75\n0.25,0.125\n-1.5,2\n1234.5,1e-5\n",
-        "run,episode,rmsve\n"
+        "run,episode,rmsve\n(id),(count),(error)\n"
         + "".join(f"{r},{POINTS[k]},{CURVES[r][k]}\n" for k in (3, 0, 1, 2) for r in (0, 1)),
     ],
 )

@@ -41,7 +41,7 @@ def is_number(cell: Cell) -> bool:
 
 
 class Table:
-    """The rectangle of cells that holds the numbers, with any header, and without titles."""
+    """The rectangle of cells that holds the numbers, and the full rows above it."""
 
     def __init__(self, text: str) -> None:
         sample = "\n".join(text.rstrip().split("\n")[-SAMPLE_LINES:])
@@ -58,10 +58,11 @@ class Table:
         repeated = [[cell.text for cell in row] for row in headers]
         body = [row for row in rows[first : last + 1] if [c.text for c in row] not in repeated]
         used = sorted({k for row in body for k, cell in enumerate(row) if cell.text})
-        self.rows = [
-            [row[k] if k < len(row) else Cell("", row[0].line, k + 1) for k in used]
-            for row in headers[-1:] + body
-        ]
+
+        def trimmed(row: list[Cell]) -> list[Cell]:
+            return [row[k] if k < len(row) else Cell("", row[0].line, k + 1) for k in used]
+
+        self.headers, self.body = list(map(trimmed, headers)), list(map(trimmed, body))
 
     def numbers(self, cells: list[Cell]) -> list[float]:
         """All in one notation, which the cells themselves must settle."""

@@ -35,12 +35,13 @@ def from_npy(content: bytes, points: Sequence[int], runs: int) -> Floats:
 
 def from_table(text: str, points: Sequence[int], runs: int, metric: str) -> Floats:
     table = Table(text)
-    names = [cell.text.lower() for cell in table.rows[0]]
-    time = next((name for name in TIME_NAMES if name in names), None)
-    if "run" in names and time:
-        return _from_long_table(table, names, time, points, runs, metric)
+    for header in table.headers:
+        names = [cell.text.lower() for cell in header]
+        time = next((name for name in TIME_NAMES if name in names), None)
+        if "run" in names and time:
+            return _from_long_table(table, names, time, points, runs, metric)
 
-    grid, header, indexes = _peeled(table.rows, points, runs)
+    grid, header, indexes = _peeled(table.headers[-1:] + table.body, points, runs)
     values = np.reshape(table.numbers([c for row in grid for c in row]), (len(grid), -1))
     layouts = {"rows": values, "columns": values.T}
     said = _where_runs_lie(header, indexes, points)
@@ -63,17 +64,23 @@ def _peeled(rows: Grid, points: Sequence[int], runs: int) -> tuple[Grid, list[Ce
     # The first row is also tried without the cell that may stand over an index column.
     has_header = any(_are_labels(rows[0][skip:], points, spare_row) for skip in (0, 1))
     header, body = (rows[0], rows[1:]) if has_header else ([Cell("", 0, 0)] * len(rows[0]), rows)
-    indexes: Grid = []
-    for heading, *column in zip(header[:-1], *body, strict=False):
-        spare_column = len(header) - len(indexes) > (runs if len(body) != runs else len(points))
-        if heading.text.lower() in TIME_NAMES and len(column) == len(points):
-            _check_times(column, points)
-        elif heading.text.lower() != "run" and not _are_labels(column, points, spare_column):
-            break
-        indexes.append([heading, *column])
     if not body:
         raise ValueError(f"line {header[0].line} is a header with no values below it")
-    return [row[len(indexes) :] for row in body], header[len(indexes) :], indexes
+    indexes: Grid = []
+    kept: list[int] = []
+    for k, (heading, *column) in enumerate(zip(header, *body, strict=True)):
+        spare_column = len(header) - len(indexes) > (runs if len(body) != runs else len(points))
+        is_time = heading.text.lower() in TIME_NAMES and len(column) == len(points)
+        if is_time:
+            _check_times(column, points)
+        named = is_time or heading.text.lower() == "run" or not any(map(is_number, column))
+        if named or (not kept and _are_labels(column, points, spare_column)):
+            indexes.append([heading, *column])
+        else:
+            kept.append(k)
+    if not kept:
+        raise ValueError(f"holds only labels; {_needed(points, runs)}")
+    return [[row[k] for k in kept] for row in body], [header[k] for k in kept], indexes
 
 
 def _are_labels(cells: list[Cell], points: Sequence[int], spare: bool) -> bool:
@@ -127,9 +134,8 @@ def _from_long_table(
     others = [name for name in names if name not in ("run", time, "metric", "")]
     value = next((name for name in (metric, "value") if name in others), None)
     if value is None and len(others) != 1:
-        line = table.rows[0][0].line
-        raise ValueError(f"line {line}: name the column that holds the values '{metric}'")
-    rows = [dict(zip(names, row, strict=True)) for row in table.rows[1:]]
+        raise ValueError(f"needs a column headed '{metric}' beside 'run' and '{time}'")
+    rows = [dict(zip(names, row, strict=True)) for row in table.body]
     if "metric" in names:
         rows = [row for row in rows if row["metric"].text == metric]
     position = {float(point): k for k, point in enumerate(points)}

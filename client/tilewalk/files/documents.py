@@ -97,8 +97,12 @@ def parse_toml(text: str) -> Any:
 
 
 def _fault(text: str, line: int, column: int, reason: str) -> ValueError:
-    start = max(0, column - 40)
-    excerpt = [*text.split("\n"), ""][line - 1][start : start + 70].strip()
+    start, lines = max(0, column - 40), [*text.split("\n"), ""]
+    excerpt = lines[line - 1][start : start + 70].strip()
+    if excerpt.startswith("```"):
+        reason = "this is a Markdown fence; remove it"
+    elif spaced := [k for k in range(max(0, line - 2), line) if "\xa0" in lines[k]]:
+        reason += f"; line {spaced[0] + 1} has a no-break space, so type its spaces again"
     return ValueError(f"line {line}, column {column}, in {excerpt!r}: {reason}")
 
 
