@@ -23,11 +23,12 @@ from tilewalk_core.errors import Fault, Refusal, dotted
 
 MOST_FAULTS = 20
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE_MESSAGE = "text must not hold a NUL character or a lone surrogate"
 
 
 def storable(text: str) -> str:
     if UNSTORABLE.search(text):
-        raise ValueError("text must not hold a NUL character or a lone surrogate")
+        raise ValueError(UNSTORABLE_MESSAGE)
     return text
 
 
@@ -158,6 +159,8 @@ def faults_of(details: Sequence[ErrorDetails], data: object) -> list[Fault]:
             faults.append(Fault(dotted(field, "kind"), message))
         elif detail["type"] == "union_tag_not_found":
             faults.append(Fault(dotted(field, "kind"), "is required; the catalog lists the kinds"))
+        elif detail["type"] == "string_unicode":
+            faults.append(Fault(field, UNSTORABLE_MESSAGE))
         elif detail["type"] == "missing":
             faults.append(Fault(field, "is required"))
         elif detail["type"] in ("model_type", "model_attributes_type", "dict_type"):
