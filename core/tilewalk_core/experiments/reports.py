@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tilewalk_core.arrays import Records
+from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.spec import Params
@@ -59,21 +59,30 @@ def curves(dataset: Dataset, each_run: bool = False) -> Report:
 
 
 def _config_curves(config: Config, params: Params, runs: Records | None, each_run: bool) -> Report:
-    """Partial curves are those of the runs that are furthest along."""
-    reached = -1 if runs is None else runs["reached"].max()
-    if runs is not None and reached > runs["reached"].min():
-        runs = runs[runs["reached"] == reached]
     metrics: dict[str, Report] = {}
     for metric in config.metrics or ():
-        times = config.times_of(metric)
-        times = times[times <= reached]
-        values = np.zeros((1, 0)) if runs is None else runs[metric][:, : len(times)]
-        values = np.ascontiguousarray(values)
+        times, values = curve_so_far(config, runs, metric)
         metrics[metric] = {config.unit: times, **describe(values, metric)}
         if each_run:
             metrics[metric]["runs"] = values if len(times) else []
-    count = 0 if runs is None or reached < 0 else len(runs)
-    return {"params": params, "run_count": count, "metrics": metrics}
+    reached, furthest = _furthest(runs)
+    return {"params": params, "run_count": len(furthest) * (reached >= 0), "metrics": metrics}
+
+
+def curve_so_far(config: Config, runs: Records | None, metric: str) -> tuple[Ints, Floats]:
+    """The times, and runs × times. Partial curves are those of the runs that are furthest along."""
+    reached, furthest = _furthest(runs)
+    times = config.times_of(metric)
+    times = times[times <= reached]
+    values = np.zeros((1, 0)) if runs is None else runs[metric][furthest, : len(times)]
+    return times, np.ascontiguousarray(values)
+
+
+def _furthest(runs: Records | None) -> tuple[int, Ints]:
+    """The latest time that any run has reached, and the runs that have."""
+    reached = np.zeros(0, np.int64) if runs is None else runs["reached"]
+    latest = int(reached.max(initial=-1))
+    return latest, np.flatnonzero(reached == latest)
 
 
 def weights(dataset: Dataset) -> Report:

@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,7 @@ from tilewalk_core.algorithms import ALGORITHMS
 from tilewalk_core.approximators import APPROXIMATORS
 from tilewalk_core.environments import ENVIRONMENTS
 from tilewalk_core.errors import Fault, Refusal
-from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.config import Config, Metric
 from tilewalk_core.limits import Limits
 from tilewalk_core.policies import POLICIES
 from tilewalk_core.spec import Spec, Text, by_shape, kind_of, quoted, suggestion
@@ -36,6 +36,20 @@ REGISTRIES: dict[str, tuple[type[Spec], ...]] = {
 }
 
 
+ChartName = Literal[
+    "curves", "study", "timeline", "values", "snapshots", "policy", "weights", "landscape"
+]
+
+
+class Plot(Spec):
+    """The picture to draw by default, where it applies. It changes no result."""
+
+    chart: ChartName | None = None
+    """By default, the one that suits the other settings."""
+    metric: Metric | None = None
+    """For `curves` and `study`."""
+
+
 class ExperimentSpec(Config):
     """Runs of one method, or of each config of a sweep."""
 
@@ -46,6 +60,8 @@ class ExperimentSpec(Config):
     sweep: Sweep | None = None
     """Dotted paths with the values to try, in every combination, the last varying fastest; or a
     list of configs, where settings go together."""
+    plot: Plot | None = None
+    """The picture to draw by default, if the other settings do not tell."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,120 @@
+"""Words for metrics, configs and experiments."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tilewalk_api.charts.vega import printable
+from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.spec import Params, Plan
+
+METRIC_TITLES = {
+    "return": "Total reward per episode",
+    "steps": "Steps per episode",
+    "average_reward": "Reward per step",
+    "rmsve": "√VE: RMS value error, weighted by μ",
+    "rmse": "RMS error over states",
+    "performance": "J(θ): exact value of the start",
+}
+SYMBOLS = {"alpha": "α", "beta": "β", "gamma": "γ", "epsilon": "ε", "lambda": "λ"}
+KINDS = {
+    "gradient_mc": "Gradient MC",
+    "mc_control": "MC control",
+    "td": "TD",
+    "td_lambda": "TD(λ)",
+    "tdc": "TDC",
+    "lstd": "LSTD",
+    "lambda_return": "Off-line λ-return",
+    "sarsa_lambda": "Sarsa(λ)",
+    "expected_sarsa": "Expected Sarsa",
+    "differential_sarsa": "Differential Sarsa",
+    "semi_gradient_dp": "Semi-gradient DP",
+    "q_learning": "Q-learning",
+    "reinforce": "REINFORCE",
+    "actor_critic": "Actor–critic",
+    "mlp": "Neural network",
+    "rbf": "RBF",
+    "mdp": "MDP",
+    "sgd": "SGD",
+    "baird": "Baird's counterexample",
+}
+PARTS = ("environment", "approximator", "algorithm")
+LONGEST_VALUE, LONGEST_LABEL = 24, 80
+
+
+def kind_name(kind: str) -> str:
+    return KINDS.get(kind) or kind.replace("_", " ").capitalize()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
+
+
+def time_title(config: Config) -> str:
+    return config.unit.removesuffix("s").capitalize()
+
+
+def title_of(plan: Plan) -> str:
+    if plan.spec.name and plan.spec.name.strip():
+        return plan.spec.name
+    names = [
+        kind_name(kinds.pop())
+        for part in PARTS
+        if len(kinds := {getattr(config, part).kind for config in plan.configs}) == 1
+    ]
+    return " · ".join(names) or "Experiment"
+
+
+def differences(sweep: Sequence[Params]) -> list[Params]:
+    """Each config's swept settings by dotted path, without those that all configs share."""
+    flat = [dict(_leaves("", params)) for params in sweep]
+    shared = {path for path, x in flat[0].items() if all(each.get(path, ...) == x for each in flat)}
+    return [{path: x for path, x in each.items() if path not in shared} for each in flat]
+
+
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(f"{path}.{name}" if path else name, inner)
+    else:
+        yield path, value
+
+
+def setting_name(path: str) -> str:
+    steps = [step for step in path.split(".") if step not in PARTS] or [path]
+    return " ".join(SYMBOLS.get(step, step.replace("_", " ")) for step in steps)
+
+
+def label_of(settings: Params) -> str:
+    """Such as "TD, α = 0.1". A step size stays as it was written."""
+    kinds_first = sorted(settings.items(), key=lambda item: not item[0].endswith(".kind"))
+    return ", ".join(_setting(path, value) for path, value in kinds_first)
+
+
+def _setting(path: str, value: Any) -> str:
+    if path.endswith(".kind"):
+        owner = path.removesuffix(".kind")
+        name = kind_name(str(value))
+        return name if owner in PARTS else f"{setting_name(owner)}: {name}"
+    if value is None:
+        return f"no {setting_name(path)}"
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"{setting_name(path)} = {shortened(text, LONGEST_VALUE)}"
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def distinct(labels: Sequence[str]) -> list[str]:
+    """Fit to print, and numbered where they would be alike, so that no two series merge."""
+    short = [shortened(printable(label), LONGEST_LABEL) for label in labels]
+    if max(Counter(short).values()) == 1:
+        return short
+    return [f"#{number} {label}" for number, label in enumerate(short)]
+
+
+def config_labels(plan: Plan) -> list[str]:
+    """Empty for the only config of an experiment."""
+    unchanged = "as given" if len(plan.configs) > 1 else ""
+    return distinct([label_of(each) or unchanged for each in differences(plan.params)])

@@ -1,0 +1,105 @@
+"""One metric of each config, as far as its runs have come, and what went wrong in them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tilewalk_api.charts.labels import config_labels, counted
+from tilewalk_api.charts.vega import spread
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.experiments.config import FROM_THE_START, Config
+from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.reports import curve_so_far
+from tilewalk_core.experiments.statistics import describe, lower_is_better
+
+MOST_NAMED = 4
+STUCK_POINTS = 5
+
+
+class Series(NamedTuple):
+    label: str
+    config: Config
+    metric: str
+    times: Ints
+    runs: Floats
+    """runs × times; NaN once a run has diverged."""
+    stuck: int
+    """How many runs have collapsed: all their latest episodes were cut off at the cap."""
+
+    def diverged(self) -> int:
+        return int(np.count_nonzero(~np.isfinite(self.runs[:, -1:])))
+
+    def thinned(self, most: int) -> "Series":
+        """With at most `most` points, as a larger `record_every` would have given."""
+        count = len(self.times)
+        if count <= most:
+            return self
+        if self.metric in FROM_THE_START:
+            kept = spread(count, most)
+            return self._replace(times=self.times[kept], runs=self.runs[:, kept])
+        firsts = np.arange(0, count, -(-count // most))
+        times = self.times[np.append(firsts[1:], count) - 1]
+        totals = np.add.reduceat(self.runs * np.diff(self.times, prepend=0), firsts, axis=1)
+        return self._replace(times=times, runs=totals / np.diff(times, prepend=0))
+
+    def averages(self) -> Floats:
+        """Each run's, over its episodes or steps."""
+        spans = np.diff(self.times, prepend=0)
+        with np.errstate(all="ignore"):
+            return np.asarray(self.runs @ (spans / spans.sum()))
+
+
+def statistics(runs: Floats, metric: str) -> dict[str, Floats]:
+    """Those of `describe`, and the ends of the mean's 95% confidence interval."""
+    with np.errstate(all="ignore"):
+        numbers = describe(runs, metric)
+        margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
+        return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
+
+
+def sign_of(series: Series) -> int:
+    """1 if more is better."""
+    return -1 if lower_is_better(series.metric) else 1
+
+
+def series_of(dataset: Dataset, metric: str) -> list[Series]:
+    """Of each config that records the metric."""
+    plan, stored, found = dataset.plan, dataset.load("curves"), []
+    for number, (label, config) in enumerate(zip(config_labels(plan), plan.configs, strict=True)):
+        if metric not in (recorded := config.metrics or ()):
+            continue
+        stuck = 0
+        if "steps" in recorded and config.step_cap > 1 and not config.environment.continuing():
+            steps = curve_so_far(config, stored.get(number), "steps")[1][:, -STUCK_POINTS:]
+            stuck = int(np.all(steps >= config.step_cap, axis=1).sum()) if steps.size else 0
+        curve = curve_so_far(config, stored.get(number), metric)
+        found.append(Series(label, config, metric, *curve, stuck))
+    return found
+
+
+def run_count(series: Sequence[Series]) -> str:
+    counts = [len(each.runs) for each in series if len(each.times)] or [0]
+    fewest, most = min(counts), max(counts)
+    return counted(most, "runs") if fewest == most else f"{fewest:,} to {most:,} runs"
+
+
+def mishaps(series: Sequence[Series]) -> list[str]:
+    """Notes that count the runs that diverged or collapsed."""
+    notes = []
+    for what, counts in (
+        ("Diverged (×), leaving no mean", [each.diverged() for each in series]),
+        ("Stuck at the step cap, and still counted", [each.stuck for each in series]),
+    ):
+        hit = [(each, count) for each, count in zip(series, counts, strict=True) if count]
+        if len(hit) > MOST_NAMED:
+            notes.append(f"{what}: {sum(counts):,} runs in {len(hit):,} configs.")
+        elif hit:
+            cases = [
+                f"{count:,} of {counted(len(each.runs), 'runs')}"
+                + (f" with {each.label}" if each.label else "")
+                for each, count in hit
+            ]
+            notes.append(f"{what}: {'; '.join(cases)}.")
+    return notes

@@ -1,0 +1,136 @@
+"""The pieces of Vega-Lite that all charts share, and their look.
+
+Callers' text goes only into data values, scale domains and headings, never into a field name or
+an expression.
+"""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+Chart = dict[str, Any]
+Row = dict[str, Any]
+
+SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+WIDTH, HEIGHT = 560, 320
+INK, GREY, PALE = "#222222", "#777777", "#c9c9c9"
+# Okabe and Ito's colours without their yellow, then three of Paul Tol's.
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
+    *("#56b4e9", "#000000", "#882255", "#999933", "#332288"),
+)
+SALTIRE = "M-1,-.7L-.7,-1L0,-.3L.7,-1L1,-.7L.3,0L1,.7L.7,1L0,.3L-.7,1L-1,.7L-.3,0Z"
+SHAPES = (
+    *("circle", "square", "triangle-up", "diamond", "cross"),
+    *("triangle-down", "triangle-right", "triangle-left"),
+    "M0,-1.3L.35,-.4L1.25,-.4L.5,.2L.8,1.1L0,.55L-.8,1.1L-.5,.2L-1.25,-.4L-.35,-.4Z",
+    "M-1,-1L1,-1L-1,1L1,1Z",
+)
+DASHES = [5, 4]
+NUMBER = ".4~g"
+LONGEST_SIDE_LABEL = 28
+NOTE_WIDTH = 105
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+"""XML cannot hold most of these, even escaped."""
+
+LOOK = {
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "background": "white",
+    "padding": 12,
+    "view": {"stroke": None},
+    "title": {"fontSize": 12, "fontWeight": "normal", "color": INK},
+    "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": "normal"}
+    | {"gridColor": "#ececec", "titlePadding": 8},
+    "legend": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
+    | {"labelLimit": 520, "symbolOpacity": 1},
+    "header": {"labelFontSize": 12, "labelLimit": 260},
+    "text": {"color": INK},
+}
+
+
+def figure(view: Chart, title: str, notes: Iterable[str] = ()) -> Chart:
+    """A whole chart: a view under its heading."""
+    lines = [line for note in notes for line in textwrap.wrap(printable(note), NOTE_WIDTH)]
+    heading = {"text": printable(title), "subtitle": lines, "anchor": "start", "offset": 14}
+    style = {"fontSize": 15, "fontWeight": "bold", "subtitleColor": "#555555", "limit": 720}
+    return {
+        "$schema": SCHEMA,
+        "description": " ".join([f"{printable(title)}.", *lines]),
+        "title": heading | style | {"subtitleLineHeight": 15, "subtitlePadding": 6},
+        **view,
+        "config": LOOK,
+    }
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(" ", text)
+
+
+def rows(**columns: Any) -> list[Row]:
+    """Columns as rows of strict JSON. A single value fills its column."""
+    arrays = np.broadcast_arrays(*map(np.atleast_1d, columns.values()))
+    lists = [map(plain, array.ravel().tolist()) for array in arrays]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def plain(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.7g}") if abs(value) < math.inf else None
+
+
+def layer(mark: str, data: list[Row] | None, encoding: Chart, **style: Any) -> Chart:
+    """One kind of mark. Without data of its own it draws that of the enclosing view."""
+    view = {"mark": {"type": mark, **style}, "encoding": encoding}
+    return view if data is None else {"data": {"values": data}, **view}
+
+
+def quantity(field: str, title: str | None = None, **more: Any) -> Chart:
+    return {"field": field, "type": "quantitative", **({"title": title} if title else {}), **more}
+
+
+def category(field: str, title: str | None = None, **more: Any) -> Chart:
+    return {"field": field, "type": "nominal", "title": title, **more}
+
+
+def tooltip(*texts: str, **numbers: str) -> list[Chart]:
+    """Fields of text, then numeric fields with their titles."""
+    return [
+        *(category(field, field.capitalize()) for field in texts),
+        *(quantity(field, title, format=",.7~g") for field, title in numbers.items()),
+    ]
+
+
+def keyed(labels: Sequence[str], legend: bool = True) -> dict[str, Chart]:
+    """A colour and a shape for each `series`, so that colour alone never tells two apart."""
+    side = max(map(len, labels), default=0) <= LONGEST_SIDE_LABEL
+    placed = {"orient": "right" if side else "bottom", "direction": "vertical"}
+    return {
+        channel: category(
+            "series",
+            scale={"domain": list(labels), "range": list(choices[: len(labels)])},
+            legend=placed if legend else None,
+        )
+        for channel, choices in (("color", COLOURS), ("shape", SHAPES))
+    }
+
+
+PICKING = {
+    "params": [
+        {"name": "picked", "select": {"type": "point", "fields": ["series"]}, "bind": "legend"}
+    ]
+}
+"""For one layer of a chart with a legend. A click there fades the other series."""
+
+
+def unless_faded(opacity: float = 1) -> Chart:
+    return {"condition": {"param": "picked", "value": opacity}, "value": opacity / 8}
+
+
+def spread(count: int, most: int) -> Any:
+    """At most `most` evenly spaced indices below `count`, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
