@@ -6,7 +6,9 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from tilewalk_api import problems
+from tilewalk_api import problems, routing
+from tilewalk_api.exchanges import Exchanges
+from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
 from tilewalk_api.routers import catalog, experiments, health, presets, results, traces
 from tilewalk_api.service import Service
@@ -39,5 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     problems.install(app)
     for router in ROUTERS:
-        app.include_router(router)
+        routing.include(app, router)
+    app.add_middleware(Gate, settings)
+    app.add_middleware(Exchanges)
     return app

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException
 
+from tilewalk_api.callers import Experimenter
 from tilewalk_api.routers.experiments import find
 from tilewalk_api.service import ServiceDep
 from tilewalk_core.arrays import Records
@@ -11,8 +12,8 @@ from tilewalk_core.experiments.dataset import Contents, Dataset
 from tilewalk_store import experiments
 
 
-def _dataset(id: str, service: ServiceDep) -> Dataset:
-    experiment = find(service, id)
+def _dataset(id: str, caller: Experimenter, service: ServiceDep) -> Dataset:
+    experiment = find(service, caller, id)
 
     def load(contents: Contents) -> dict[int, Records]:
         if contents != "curves" and experiment.status != "succeeded":

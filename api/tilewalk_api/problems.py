@@ -1,17 +1,20 @@
 """Every error as an RFC 9457 problem document."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from tilewalk_api.replies import Json
-from tilewalk_core.errors import Fault, Refusal
+from tilewalk_core.errors import Refusal
 from tilewalk_core.spec import MOST_FAULTS, faults_of
+
+logger = logging.getLogger(__name__)
 
 
 class FieldError(BaseModel):
@@ -41,13 +44,20 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Json:
         details = [each | {"loc": each["loc"][1:]} for each in error.errors()[:MOST_FAULTS]]
-        if details[0]["type"] == "json_invalid":
-            reason = f"{details[0]['ctx']['error']} at character {details[0]['loc'][0]}"
-            faults = [Fault("", f"the body is not valid JSON: {reason}")]
-        else:
-            faults = faults_of(details, error.body)
-        return await refused(request, Refusal.of(faults))
+        return await refused(request, Refusal.of(faults_of(details, error.body)))
 
     @app.exception_handler(HTTPException)
     async def plain(_request: Request, error: HTTPException) -> Json:
         return problem(error.status_code, error.detail, error.headers)
+
+
+async def reply_to(request: Request, error: Exception) -> Response:
+    """For an exception from the gate, or one that no handler took."""
+    for kind in type(error).__mro__:
+        if handler := request.app.exception_handlers.get(kind):
+            reply: Response = await handler(request, error)
+            return reply
+    logger.error("unexpected exception", exc_info=error)
+    request_id = request.scope["request_id"]
+    detail = f"a fault in Tilewalk, which the service's log shows under request {request_id}"
+    return problem(500, detail, request_id=request_id)

@@ -1,5 +1,6 @@
 """Strict JSON replies, straight from NumPy arrays. NaN and infinity become null."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -11,3 +12,8 @@ class Json(Response):
 
     def render(self, content: Any) -> bytes:
         return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def moment(seconds: float | None) -> datetime | None:
+    """A stored time, as replies show it."""
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

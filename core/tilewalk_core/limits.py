@@ -17,6 +17,16 @@ class Limits(BaseModel):
     stored_numbers: int = Field(100_000_000, description="curve points and weights to store")
     trace_steps: int = Field(20_000, description="steps in a trace")
     trace_numbers: int = Field(5_000_000, description="numbers in a trace")
+    body_bytes: int = Field(32 * 2**20, description="bytes in a request's body")
+    nesting: int = Field(32, description="levels of lists and objects in a body")
+    caller_jobs: int = Field(5_000, description="unfinished jobs of one kind and one caller")
+    queued_jobs: int = Field(100_000, description="unfinished jobs of one kind")
+    requests_per_minute: int = Field(600_000, description="requests a minute from one caller")
+    student_posts_per_minute: int = Field(6_000, description="posts a minute from one student")
+
+    def stated(self, name: str) -> str:
+        what = Limits.model_fields[name].description
+        return f"the limit '{name}' is {getattr(self, name):,} {what}"
 
     def require(self, name: str, amount: float, field: str) -> None:
         """Refuse, blaming `field`, if `amount` is past the limit called `name`."""

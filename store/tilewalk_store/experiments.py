@@ -47,6 +47,7 @@ def find(connection: Connection, experiment_id: str) -> Row[Any] | None:
 def page(
     connection: Connection,
     size: int,
+    owner: str | None = None,
     before: int | None = None,
     status: Status | None = None,
     name: str | None = None,
@@ -54,6 +55,8 @@ def page(
 ) -> Sequence[Row[Any]]:
     """Newest first. `before` is the `number` of the last row of the previous page."""
     query = _EXPERIMENTS.order_by(jobs.c.number.desc()).limit(size)
+    if owner is not None:
+        query = query.where(jobs.c.owner == owner, jobs.c.kind == KIND)
     if before is not None:
         query = query.where(jobs.c.number < before)
     if status is not None:

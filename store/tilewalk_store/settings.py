@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import Field
@@ -21,4 +22,7 @@ class Settings(BaseSettings):
     workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
     lease_seconds: float = Field(10.0, gt=0)
     max_attempts: int = Field(10, ge=1)
+    require_keys: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    retention_days: float | None = Field(None, gt=0)
     limits: Limits = Limits()

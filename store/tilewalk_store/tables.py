@@ -43,6 +43,8 @@ jobs = Table(
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
+    Index("ix_jobs_owner", "owner", "kind", "number"),
+    Index("ix_jobs_status", "kind", "status", "owner"),
     sqlite_autoincrement=True,
 )
 
@@ -91,4 +93,29 @@ results = Table(
     Column("outcomes", LargeBinary, nullable=False),
     Column("curves", LargeBinary, nullable=False),
     Column("weights", LargeBinary, nullable=False),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("digest", String(64), nullable=False, unique=True),
+    Column("name", String(200), nullable=False),
+    Column("role", String(16), nullable=False),
+    Column("owner", String(200), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+)
+
+first_replies = Table(
+    "first_replies",
+    metadata,
+    Column("owner", String(200), primary_key=True),
+    Column("idempotency_key", String(255), primary_key=True),
+    Column("fingerprint", String(64), nullable=False),
+    Column("created_at", Double, nullable=False),
+    # Null only inside the transaction that reserves the row.
+    Column("location", Text),
+    Column("body", LargeBinary),
+    Index("ix_first_replies_age", "created_at"),
 )

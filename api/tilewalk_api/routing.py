@@ -1,0 +1,77 @@
+"""How every route takes a request: the caller's role first, and then the body, off the loop."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.models import Dependant
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic.warnings import UnsupportedFieldAttributeWarning
+from starlette.datastructures import Headers
+
+from tilewalk_api import bodies
+from tilewalk_api.callers import Permit
+
+INLINE_BYTES = 4096
+"""A smaller body is validated sooner than a thread could be woken."""
+
+
+class Validated(Request):
+    """Hands FastAPI a finished model, which it would otherwise parse and validate on the loop.
+
+    The content type is not looked at, so `curl -d` works. It is the gate that stops other sites.
+    """
+
+    def __init__(self, request: Request, model: Any) -> None:
+        super().__init__(request.scope, request.receive)
+        others = [pair for pair in request.headers.raw if pair[0] != b"content-type"]
+        self._headers = Headers(raw=[*others, (b"content-type", b"application/json")])
+        self._body, self._json = b"{}", model
+
+
+class Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, field = super().get_route_handler(), self.body_field
+        if field is None:
+            return handle
+        permits = list(permits_of(self.dependant))
+        with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
+            # Specs are built on first use, after FastAPI has stopped hiding its own warning.
+            field.validate(None)
+
+        async def handle_body(request: Request) -> Response:
+            for permit in permits:
+                await permit(request)
+            limits = request.app.state.service.limits
+            body = await bodies.read(request, limits)
+
+            def validate() -> Any:
+                data = bodies.parse(body, limits)
+                model, errors = field.validate(data, loc=("body",))
+                if errors:
+                    raise RequestValidationError(errors, body=data)
+                return model
+
+            model = validate() if len(body) < INLINE_BYTES else await run_in_threadpool(validate)
+            return await handle(Validated(request, model))
+
+        return handle_body
+
+
+def permits_of(dependant: Dependant) -> Iterator[Permit]:
+    for inner in dependant.dependencies:
+        if isinstance(inner.call, Permit):
+            yield inner.call
+        yield from permits_of(inner)
+
+
+def include(app: FastAPI, router: APIRouter) -> None:
+    """As `app.include_router`, but each route becomes a `Route`, so that none can be forgotten."""
+    names = inspect.signature(app.router.add_api_route).parameters
+    for route in router.routes:
+        options = {name: value for name, value in vars(route).items() if name in names}
+        app.router.add_api_route(**options, route_class_override=Route)
