@@ -30,6 +30,8 @@ class Environment(Spec):
     kind: str
     example: ClassVar[dict[str, Any]] = {}
     """Fields for a small instance, shown in the catalog and run by the contract tests."""
+    ends_in_failure: ClassVar[bool] = False
+    """Whether the task is to last, so that longer episodes are better."""
 
     def state_space(self) -> Space:
         raise NotImplementedError

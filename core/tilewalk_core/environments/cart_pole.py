@@ -1,7 +1,7 @@
 """Pole balancing (Example 3.4), with the equations of Barto, Sutton and Anderson (1983)."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.environments.base import Dynamics, Environment
@@ -51,6 +51,8 @@ class CartPole(Environment):
     """For each step but the one that fails: 1, or 0 in the book's discounted form."""
     failure_reward: float = 1.0
     """For the step that fails: 1 as in Gymnasium, or −1 in the book's discounted form."""
+
+    ends_in_failure: ClassVar[bool] = True
 
     def state_space(self) -> Box:
         names = ("position", "velocity", "angle", "angular_velocity")

@@ -1,0 +1,166 @@
+"""The configs of a sweep side by side: how each did, which did best, and by how much."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from tilewalk_core.arrays import Floats, Records
+from tilewalk_core.errors import Refusal
+from tilewalk_core.experiments import intervals
+from tilewalk_core.experiments.config import Config, Metric
+from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.intervals import Estimate
+from tilewalk_core.experiments.spec import Params
+from tilewalk_core.experiments.statistics import lower_is_better
+from tilewalk_core.spec import Index, Spec
+
+Measure = Literal["mean", "final"]
+Direction = Literal["lower", "higher"]
+
+PREFERRED: tuple[Metric, ...] = ("rmsve", "rmse", "return", "average_reward", "steps")
+
+
+class ComparisonSpec(Spec):
+    """What to compare."""
+
+    metric: Metric | None = None
+    """By default the first that every config has of rmsve, rmse, return, average_reward, steps."""
+    by: Measure = "mean"
+    """What picks the best config: the mean over the curve, or its final point."""
+    better: Direction | None = None
+    """By default lower for errors, and for steps unless the task is to last; otherwise higher."""
+    baseline: Index | None = None
+    """The config, numbered from 0, that differences are taken from. By default the best."""
+    confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    """The level of the intervals."""
+
+
+class Difference(BaseModel):
+    """This config minus the baseline."""
+
+    paired: bool = Field(description="Whether the two have one seed, and so share random numbers.")
+    mean: Estimate
+    final: Estimate
+
+
+class ComparedConfig(BaseModel):
+    config: int
+    params: Params
+    runs: int
+    diverged: int = Field(description="How many of the runs diverged.")
+    mean: Estimate = Field(description="Over the curve, without the point before learning.")
+    final: Estimate = Field(description="At the curve's last point.")
+    difference: Difference | None = Field(None, description="Null for the baseline itself.")
+
+
+class Comparison(BaseModel):
+    metric: Metric
+    by: Measure
+    better: Direction
+    confidence: float
+    best: int | None = Field(description="Null if every config has a diverged run.")
+    baseline: int | None
+    configs: list[ComparedConfig]
+    notes: list[str] = Field(description="What to know before drawing conclusions.")
+
+
+class Scores(NamedTuple):
+    """One number per run for each `Measure`."""
+
+    mean: Floats
+    final: Floats
+
+
+def compare(dataset: Dataset, spec: ComparisonSpec) -> Comparison:
+    configs, level = dataset.plan.configs, spec.confidence
+    metric = _chosen_metric(configs, spec.metric)
+    if spec.baseline is not None and spec.baseline >= len(configs):
+        raise Refusal("baseline", f"must be the number of a config, 0 to {len(configs) - 1}")
+    diverged = [np.count_nonzero(each.runs["diverged_at"]) for each in dataset.each("outcomes")]
+    scores = [_scores(each.config, each.runs, metric) for each in dataset.each("curves")]
+    rows = [
+        ComparedConfig(
+            config=number,
+            params=dataset.plan.params[number],
+            runs=config.runs,
+            diverged=int(diverged[number]),
+            mean=intervals.mean_of(scores[number].mean, level),
+            final=intervals.mean_of(scores[number].final, level),
+        )
+        for number, config in enumerate(configs)
+    ]
+    better = spec.better or _direction(configs, metric)
+    best = _best([getattr(row, spec.by).value for row in rows], better)
+    baseline = best if spec.baseline is None else spec.baseline
+    for number, row in enumerate(rows):
+        if baseline is not None and number != baseline:
+            paired = configs[number].seed == configs[baseline].seed
+            row.difference = _difference(scores[number], scores[baseline], paired, level)
+    return Comparison(
+        metric=metric,
+        by=spec.by,
+        better=better,
+        confidence=level,
+        best=best,
+        baseline=baseline,
+        configs=rows,
+        notes=list(_notes(configs, rows)),
+    )
+
+
+def _chosen_metric(configs: Sequence[Config], asked: Metric | None) -> Metric:
+    shared = [m for m in configs[0].metrics or () if all(m in (c.metrics or ()) for c in configs)]
+    if not shared:
+        raise Refusal("metric", "no metric was kept for every config; set `metrics` and run again")
+    if asked and asked not in shared:
+        choices = ", ".join(shared)
+        raise Refusal("metric", f"{asked} was not kept for every config; choose from: {choices}")
+    return asked or next((metric for metric in PREFERRED if metric in shared), shared[0])
+
+
+def _scores(config: Config, runs: Records, metric: Metric) -> Scores:
+    """A point counts for the episodes since the one before it, so the point at 0 does not count."""
+    spans = np.diff(config.point_times())
+    points = runs[metric][:, -len(spans) :]
+    # Dividing by a power of two is exact, and keeps the sums of huge values finite.
+    weights = np.ldexp(spans.astype(float), -config.length.bit_length())
+    with np.errstate(all="ignore"):
+        return Scores(np.average(points, axis=1, weights=weights), points[:, -1])
+
+
+def _direction(configs: Sequence[Config], metric: Metric) -> Direction:
+    if metric == "steps" and all(config.environment.ends_in_failure for config in configs):
+        return "higher"
+    return "lower" if lower_is_better(metric) else "higher"
+
+
+def _best(values: Sequence[float | None], better: Direction) -> int | None:
+    """The first, among equals."""
+    sign = 1 if better == "lower" else -1
+    ranked = [(sign * value, number) for number, value in enumerate(values) if value is not None]
+    return min(ranked)[1] if ranked else None
+
+
+def _difference(a: Scores, b: Scores, paired: bool, level: float) -> Difference:
+    between = intervals.paired_difference if paired else intervals.independent_difference
+    mean, final = between(a.mean, b.mean, level), between(a.final, b.final, level)
+    return Difference(paired=paired, mean=mean, final=final)
+
+
+def _notes(configs: Sequence[Config], rows: Sequence[ComparedConfig]) -> Iterator[str]:
+    pairings = {row.difference.paired for row in rows if row.difference}
+    if any(row.diverged for row in rows):
+        yield "A config with a diverged run has no mean and cannot be the best."
+    if any(row.runs == 1 for row in rows):
+        yield "One run gives no confidence interval; raise `runs`."
+    if False in pairings:
+        yield (
+            "Configs with another seed than the baseline's share no random numbers with it, "
+            "so their differences are not paired."
+        )
+    if True in pairings and len({row.runs for row in rows}) > 1:
+        yield "The configs differ in `runs`; a paired difference uses the runs that both have."
+    if len({(config.unit, config.length) for config in configs}) > 1:
+        yield "The configs differ in length; each is measured over its own."
