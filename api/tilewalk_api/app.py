@@ -10,13 +10,14 @@ from tilewalk_api import problems, routing
 from tilewalk_api.exchanges import Exchanges
 from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
-from tilewalk_api.routers import catalog, experiments, health, presets, results, traces
+from tilewalk_api.routers import catalog, comparison, experiments, health, presets, results, traces
 from tilewalk_api.service import Service
 from tilewalk_store.settings import Settings
 
 ROUTERS = (
     experiments.router,
     results.router,
+    comparison.router,
     traces.router,
     presets.router,
     catalog.router,

@@ -71,7 +71,7 @@ def get_curves(dataset: DatasetDep, runs: bool = False, format: Format = "json")
     """Learning curves, partial while the experiment runs. `runs` adds each run's own."""
     curves = reports.curves(dataset, runs)
     if format == "csv":
-        return _csv("curves", exports.curves_csv(curves))
+        return csv_reply("curves", exports.curves_csv(curves))
     return _npz("curves", exports.curves_npz(curves)) if format == "npz" else Json(curves)
 
 
@@ -80,11 +80,11 @@ def get_weights(dataset: DatasetDep, format: Format = "json") -> Response:
     """Each run's learned weights, and any snapshots."""
     weights = reports.weights(dataset)
     if format == "csv":
-        return _csv("weights", exports.weights_csv(weights))
+        return csv_reply("weights", exports.weights_csv(weights))
     return _npz("weights", exports.weights_npz(weights)) if format == "npz" else Json(weights)
 
 
-def _csv(name: str, pieces: Iterable[str]) -> Response:
+def csv_reply(name: str, pieces: Iterable[str]) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return StreamingResponse(_chunks(pieces), headers=headers, media_type="text/csv")
 

@@ -29,7 +29,7 @@ def curves_csv(curves: Report) -> Iterator[str]:
     metrics = [metric for config in configs for metric in config["metrics"].values()]
     each_run = any("runs" in metric for metric in metrics)
     unit = "step" if metrics and "episodes" not in metrics[0] else "episode"
-    paths, labels = _labels(configs)
+    paths, labels = config_labels(configs)
     columns = ["run", unit, "value"] if each_run else [unit, *STATISTICS]
     yield csv_text([["config", *paths, "metric", *columns]])
     for label, config in zip(labels, configs, strict=True):
@@ -44,7 +44,7 @@ def curves_csv(curves: Report) -> Iterator[str]:
 
 def weights_csv(weights: Report) -> Iterator[str]:
     """A row per weight. `snapshot` is blank for the final weights."""
-    paths, labels = _labels(weights["configs"])
+    paths, labels = config_labels(weights["configs"])
     yield csv_text([["config", *paths, "set", "snapshot", "run", "index", "weight"]])
     for label, config in zip(labels, weights["configs"], strict=True):
         for time, name, runs in _weight_arrays(config):
@@ -73,7 +73,7 @@ def weights_npz(weights: Report) -> bytes:
     return _npz(arrays, weights["configs"])
 
 
-def _labels(configs: list[Report]) -> tuple[list[str], list[list[object]]]:
+def config_labels(configs: list[Report]) -> tuple[list[str], list[list[object]]]:
     """Every swept path, and for each config its number and its values."""
     paths = list(dict.fromkeys(path for config in configs for path in config["params"]))
     return paths, [

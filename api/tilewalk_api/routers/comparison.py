@@ -1,0 +1,62 @@
+"""The configs of a sweep, compared."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from tilewalk_api.datasets import DatasetDep
+from tilewalk_api.replies import Json
+from tilewalk_api.routers.results import csv_reply
+from tilewalk_core.experiments.comparison import Comparison, ComparisonSpec, compare
+from tilewalk_core.experiments.comparison_table import comparison_rows
+from tilewalk_core.sheets import csv_text
+
+router = APIRouter(prefix="/experiments/{id}", tags=["results"])
+
+EXAMPLE = {
+    "metric": "rmse",
+    "by": "mean",
+    "better": "lower",
+    "confidence": 0.95,
+    "best": 1,
+    "baseline": 1,
+    "configs": [
+        {
+            "config": 0,
+            "params": {"algorithm.alpha": 0.1},
+            "runs": 100,
+            "diverged": 0,
+            "mean": {"value": 0.42, "stderr": 0.002, "low": 0.416, "high": 0.424},
+            "final": {"value": 0.33, "stderr": 0.003, "low": 0.324, "high": 0.336},
+            "difference": {
+                "paired": True,
+                "mean": {"value": 0.15, "stderr": 0.002, "low": 0.146, "high": 0.154},
+                "final": {"value": 0.14, "stderr": 0.005, "low": 0.13, "high": 0.15},
+            },
+        },
+        {
+            "config": 1,
+            "params": {"algorithm.alpha": 0.4},
+            "runs": 100,
+            "diverged": 0,
+            "mean": {"value": 0.27, "stderr": 0.003, "low": 0.264, "high": 0.276},
+            "final": {"value": 0.19, "stderr": 0.006, "low": 0.178, "high": 0.202},
+        },
+    ],
+    "notes": [],
+}
+CONTENT: dict[str, Any] = {"application/json": {"example": EXAMPLE}, "text/csv": {}}
+
+
+class ComparisonQuery(ComparisonSpec):
+    format: Literal["json", "csv"] = "json"
+
+
+@router.get("/comparison", responses={200: {"model": Comparison, "content": CONTENT}})
+def get_comparison(dataset: DatasetDep, query: Annotated[ComparisonQuery, Query()]) -> Response:
+    """Each config's mean over the curve and final value, with confidence intervals; the best
+    config; and each one's difference from a baseline, paired run by run."""
+    comparison = compare(dataset, query)
+    if query.format == "csv":
+        return csv_reply("comparison", [csv_text(comparison_rows(comparison))])
+    return Json(comparison.model_dump())
