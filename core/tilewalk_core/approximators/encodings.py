@@ -59,6 +59,22 @@ class OneHot(NamedTuple):
 
 
 @vector
+class Binary(NamedTuple):
+    """Ones at `active` places, listed from `places[first]` on."""
+
+    places: Indices
+    first: int
+    active: Size
+    stride: int
+
+    def entries(self) -> int:
+        return size_of(self.active)
+
+    def entry(self, k: int) -> tuple[int, float]:
+        return int(self.places[unsigned(self.first + k)]), 1.0
+
+
+@vector
 class Listed(NamedTuple):
     """Entries `first` to `end` − 1 of a sparse table."""
 

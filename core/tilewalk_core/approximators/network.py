@@ -131,53 +131,50 @@ class Pass(NamedTuple):
         return total + float(w[unsigned(net.output_biases + a)])
 
     def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
-        _from_output(self, w, a, scale, into, True)
-        _through_hidden_layers(self, w, into)
+        _backward(self, w, a, (1.0,), scale, into)
 
     def add_gradients(self, w: Floats, shares: Floats, scale: float, into: Floats) -> None:
-        for a in range(len(shares)):
-            _from_output(self, w, a, scale * shares[a], into, a == 0)
-        _through_hidden_layers(self, w, into)
+        _backward(self, w, 0, shares, scale, into)
 
 
 @step
-def _from_output(x: Pass, w: Floats, a: int, scale: float, into: Floats, first: bool) -> None:
-    net, last = x.net, x.net.layers[-1]
-    row = net.output_weights + a * last.width
+def _backward(x: Pass, w: Floats, first: int, shares: Any, scale: float, into: Floats) -> None:
+    """into += scale · Σₖ sharesₖ ∇ of output `first` + k."""
+    net, top = x.net, len(x.net.layers) - 1
+    last = net.layers[top]
+    for k in range(len(shares)):
+        into[unsigned(net.output_biases + first + k)] += scale * shares[k]
     for j in range(0, last.width, LANES):
-        deltas = scale * load(w, row + j)
-        if not first:
-            deltas = deltas + load(net.deltas, last.units + j)
-        store(net.deltas, last.units + j, deltas)
-        store(into, row + j, load(into, row + j) + scale * load(net.units, x.at + last.units + j))
-    into[unsigned(net.output_biases + a)] += scale
-
-
-@step
-def _through_hidden_layers(x: Pass, w: Floats, into: Floats) -> None:
-    net = x.net
-    for depth in range(len(net.layers) - 1, 0, -1):
+        units, deltas = load(net.units, x.at + last.units + j), spread(-0.0)
+        for k in range(len(shares)):
+            at, share = net.output_weights + (first + k) * last.width + j, scale * shares[k]
+            deltas = deltas + share * load(w, at)
+            store(into, at, load(into, at) + share * units)
+        _reach_block(x, top, j, net.activation.through(units, deltas), into)
+    for depth in range(top, 0, -1):
         layer, below = net.layers[depth], net.layers[depth - 1]
-        for j in range(0, layer.width, LANES):
-            store(net.deltas, layer.units + j, _into_biases(x, layer, j, into))
         store(net.deltas, below.units + below.width - LANES, spread(0.0))
         for i in range(layer.inputs):
             row, blocks = layer.weights + i * layer.width, layer.width // LANES
             net.deltas[unsigned(below.units + i)] = dot(w, row, net.deltas, layer.units, blocks)
             unit = net.units[unsigned(x.at + below.units + i)]
             add_scaled(into, row, unit, net.deltas, layer.units, blocks)
-    first = net.layers[0]
-    for j in range(0, first.width, LANES):
-        deltas = _into_biases(x, first, j, into)
-        for i in range(len(x.u)):
-            at = first.weights + (x.row + i) * first.width + j
-            store(into, at, load(into, at) + x.u[i] * deltas)
+        for j in range(0, below.width, LANES):
+            units, deltas = (
+                load(net.units, x.at + below.units + j),
+                load(net.deltas, below.units + j),
+            )
+            _reach_block(x, depth - 1, j, net.activation.through(units, deltas), into)
 
 
 @step
-def _into_biases(x: Pass, layer: Layer, j: int, into: Floats) -> Lanes:
-    """Take one block of a layer's deltas back through the activation, and add it to the biases."""
-    activations = load(x.net.units, x.at + layer.units + j)
-    deltas = x.net.activation.through(activations, load(x.net.deltas, layer.units + j))
+def _reach_block(x: Pass, depth: int, j: int, deltas: Lanes, into: Floats) -> None:
+    """Add a block's deltas to its biases, and pass them on to the inputs or the layer below."""
+    layer = x.net.layers[depth]
     store(into, layer.biases + j, load(into, layer.biases + j) + deltas)
-    return deltas
+    if depth > 0:
+        store(x.net.deltas, layer.units + j, deltas)
+        return
+    for i in range(len(x.u)):
+        at = layer.weights + (x.row + i) * layer.width + j
+        store(into, at, load(into, at) + x.u[i] * deltas)

@@ -1,12 +1,7 @@
-"""Tile coding (§9.5.4), with the partition of Sutton's tiles3 and no hashing.
-
-A coordinate is cut into tiles · tilings fine steps q. Tiling k's cell in dimension d is
-(q + offset(k, d)) div tilings. With q = coarse · tilings + fine, that is `coarse` plus a carry of 0
-or 1 that depends on `fine` alone, so the carries of all tilings are tabled.
-"""
+"""Tile coding (§9.5.4), with the partition of Sutton's tiles3 and no hashing."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +14,13 @@ from tilewalk_core.approximators.base import (
     each_dimension,
     one_or_each,
 )
-from tilewalk_core.approximators.encodings import vector
-from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned, with_item
+from tilewalk_core.approximators.recent import SLOTS, new_recent
+from tilewalk_core.approximators.tilings import TileEncoder, Tilings
+from tilewalk_core.compiled.parts import fixed
 from tilewalk_core.errors import Refusal
 from tilewalk_core.limits import Limits
 from tilewalk_core.memo import remembered
-from tilewalk_core.spaces import Box, Finite, Space, State
+from tilewalk_core.spaces import Box, Finite, Space
 from tilewalk_core.spec import by_shape
 
 Bound = Annotated[float, Field(ge=-1e100, le=1e100)]
@@ -44,64 +39,6 @@ else:
         scalar=Literal["odd", "uniform"],
         list=list[Annotated[int, Field(ge=0, le=10**6)]],
     )
-
-
-@vector
-class ActiveTiles(NamedTuple):
-    shifts: NDArray[np.int32]
-    rows: tuple[Any, ...]  # where each dimension's shifts start
-    corner: Any  # the place of the coarse cell in tiling 0
-    tilings: Size
-    stride: int
-
-    def entries(self) -> int:
-        return size_of(self.tilings)
-
-    def entry(self, k: int) -> tuple[int, float]:
-        place = self.corner
-        for d in range(len(self.rows)):
-            place = place + self.shifts[unsigned(self.rows[d] + k)]
-        return place, 1.0
-
-
-@part
-class Tilings(NamedTuple):
-    """Tuples have one item per dimension."""
-
-    tilings: Size
-    low: tuple[float, ...]
-    span: tuple[float, ...]
-    tiles: tuple[int, ...]
-    wraps: tuple[bool, ...]
-    steps: tuple[int, ...]  # between the places of neighbouring cells
-    shifts: NDArray[np.int32]  # dimension × (in the last cell?) × fine × tiling, flat
-    stride: int
-
-    def locate(self, q: tuple[Any, ...]) -> Any:
-        """The tiles at fine steps `q`. Uncompiled, these may be arrays."""
-        tilings, rows, corner = size_of(self.tilings), q, 0
-        for d in range(len(q)):
-            coarse = q[d] // tilings
-            last = coarse == self.tiles[d] - 1
-            row = (2 * d + last) * tilings + q[d] - coarse * tilings
-            rows, corner = with_item(rows, d, row * tilings), corner + coarse * self.steps[d]
-        return ActiveTiles(self.shifts, rows, corner, self.tilings, self.stride)
-
-    def fine_step(self, x: float, d: int) -> int:
-        """Beyond its range a state counts as at the nearer end, unless the dimension wraps."""
-        count = self.tiles[d] * size_of(self.tilings)
-        q = count * (x - self.low[d]) / self.span[d]
-        if 0 <= q < count:
-            return int(q)
-        if self.wraps[d] and abs(q) < 2.0**62:
-            return math.floor(q) % count
-        return count if q > 0 and not self.wraps[d] else 0
-
-    def encode(self, s: State, w: Floats) -> Any:
-        q = self.tiles
-        for d in range(len(q)):
-            q = with_item(q, d, self.fine_step(s[d], d))
-        return self.locate(q)
 
 
 class Tiles(LinearApproximator):
@@ -163,7 +100,11 @@ class Tiles(LinearApproximator):
         return self.tilings
 
     def point_encoder(self, space: Box, stride: int) -> Encoder:
-        return _tilings(self.without_weights(), space)._replace(stride=stride)
+        tilings, places = (
+            _tilings(self.without_weights(), space),
+            np.zeros(SLOTS * self.tilings, np.uint32),
+        )
+        return TileEncoder(tilings, new_recent(space), places, stride)
 
     def features_at(self, space: Space, states: NDArray[Any]) -> sparse.csr_array:
         tilings = _tilings(self.without_weights(), space)
@@ -174,8 +115,8 @@ class Tiles(LinearApproximator):
                 np.array([tilings.fine_step(x, d) for x in column], np.int64)
                 for d, column in enumerate(np.transpose(states))
             ]
-        active = tilings.locate(tuple(column[:, np.newaxis] for column in q))
-        places = active.entry(np.arange(self.tilings))[0].ravel()
+        corner, rows = tilings.locate(tuple(column[:, np.newaxis] for column in q))
+        places = tilings.tile_place(corner, rows, np.arange(self.tilings)).ravel()
         entries = (np.ones(len(places)), places, self.tilings * np.arange(len(states) + 1))
         return sparse.csr_array(entries, (len(states), self.feature_count(space)))
 
@@ -196,4 +137,4 @@ def _tilings(spec: Tiles, space: Space) -> Tilings:
     low, high = (np.array(ends, np.float64) for ends in spec.bounds(space))
     ranges = tuple(low.tolist()), tuple((high - low).tolist())
     grid = tuple(tiles), tuple(wraps), tuple(steps)
-    return Tilings(fixed(count, most=16), *ranges, *grid, shifts.ravel(), 0)
+    return Tilings(fixed(count, most=16), *ranges, *grid, shifts.ravel())

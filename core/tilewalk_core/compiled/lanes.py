@@ -55,11 +55,13 @@ def root(lanes: Lanes) -> Lanes:
 
 @step
 def dot(a: Floats, a_start: int, b: Floats, b_start: int, blocks: int) -> float:
-    """The inner product of two stretches of `blocks` ≥ 1 times `LANES` floats."""
-    total = load(a, a_start) * load(b, b_start)
-    for block in range(1, blocks):
-        total = total + load(a, a_start + block * LANES) * load(b, b_start + block * LANES)
-    return add_up(total)
+    """The inner product of two stretches of `blocks` times `LANES` floats."""
+    # Two running sums halve the chain of additions that the next update waits for.
+    even, odd = spread(-0.0), spread(-0.0)
+    for block in range(blocks):
+        at = block * LANES
+        even, odd = odd + load(a, a_start + at) * load(b, b_start + at), even
+    return add_up(even + odd)
 
 
 @step

@@ -17,19 +17,24 @@ from tilewalk_core.spaces import Action, State
 class Softmax(NamedTuple):
     h: Estimator
     actions: Size
-    shares: Floats  # scratch, one per action
+    preferences: Floats  # the last seen; neighbouring steps often share them
+    shares: Floats  # π for those
+    slopes: Floats
 
     def probabilities_at(self, x: Encoding) -> Floats:
         """π(a | s, θ) ∝ exp h(s, a, θ) (13.2), less the largest h so that nothing overflows."""
-        shares, largest, total = self.shares, -math.inf, 0.0
+        h, shares, largest, changed = self.preferences, self.shares, -math.inf, False
         for a in range(size_of(self.actions)):
-            shares[a] = self.h.action_value(x, a)
-            largest = max(largest, shares[a])
-        for a in range(size_of(self.actions)):
-            shares[a] = 1.0 if shares[a] == largest else math.exp(shares[a] - largest)
-            total += shares[a]
-        for a in range(size_of(self.actions)):
-            shares[a] /= total
+            preference = self.h.action_value(x, a)
+            changed |= preference != h[a]
+            h[a], largest = preference, max(largest, preference)
+        if changed:
+            total = -0.0
+            for a in range(size_of(self.actions)):
+                shares[a] = 1.0 if h[a] == largest else math.exp(h[a] - largest)
+                total += shares[a]
+            for a in range(size_of(self.actions)):
+                shares[a] /= total
         return shares
 
     def probabilities(self, s: State) -> Floats:
@@ -47,12 +52,12 @@ class Softmax(NamedTuple):
         """∂ ln π(a | s)/∂h(s, b) for each b. By the chain rule, these give ∇ln π (13.9)."""
         shares = self.probabilities_at(x)
         for b in range(size_of(self.actions)):
-            shares[b] = (1.0 if b == a else 0.0) - shares[b]
-        return shares
+            self.slopes[b] = int(b == a) - shares[b]
+        return self.slopes[: size_of(self.actions)]
 
     def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
         """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
-        self.h.update_actions(x, self.log_slopes(x, a)[: size_of(self.actions)], alpha, amount)
+        self.h.update_actions(x, self.log_slopes(x, a), alpha, amount)
 
     def shown_at(self, x: Encoding) -> dict[str, Any]:
         """π(· | s), for a trace."""
@@ -60,4 +65,4 @@ class Softmax(NamedTuple):
 
 
 def new_softmax(h: Estimator, actions: int) -> Softmax:
-    return Softmax(h, fixed(actions), np.zeros(actions))
+    return Softmax(h, fixed(actions), *np.full((3, actions), np.nan))

@@ -1,0 +1,43 @@
+"""Keeping the features of the last continuous states, which a step mostly asks for again."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.spaces import Box, State
+
+SLOTS = 4
+
+
+@part
+class Recent(NamedTuple):
+    """Says which slot a state's features are in. The two latest answers stay valid."""
+
+    states: Floats  # SLOTS × dimensions, flat
+    newest: Ints
+
+    def find_slot(self, s: State) -> tuple[int, bool]:
+        """The slot for `s`, and whether it has yet to be filled."""
+        newest = self.newest[0]
+        slot, fresh = newest, False
+        if not self.holds(slot, s):
+            slot = (newest - 1) % SLOTS
+            if not self.holds(slot, s):
+                # Slots are filled in turn, and only the newest two are ever handed out.
+                slot, fresh = (newest + 1) % SLOTS, True
+                self.newest[0] = slot
+                for d in range(len(s)):
+                    self.states[unsigned(slot * len(s) + d)] = s[d]
+        return slot, fresh
+
+    def holds(self, slot: int, s: State) -> bool:
+        same = True
+        for d in range(len(s)):
+            same &= self.states[unsigned(slot * len(s) + d)] == s[d]
+        return same
+
+
+def new_recent(space: Box) -> Recent:
+    return Recent(np.full(SLOTS * space.dimensions, np.nan), np.zeros(1, np.int64))
