@@ -4,6 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from tilewalk_core.compiled.parts import part, step
+from tilewalk_core.environments.angles import wrapped
 from tilewalk_core.environments.base import Dynamics, Environment
 from tilewalk_core.randomness import Stream
 from tilewalk_core.spaces import Action, Actions, Box, State
@@ -36,12 +37,6 @@ def runge_kutta(s: State, torque: float) -> State:
     k3 = rates(moved(s, k2, DT / 2), torque)
     k4 = rates(moved(s, k3, DT), torque)
     return moved(moved(moved(moved(s, k1, DT / 6), k2, DT / 3), k3, DT / 3), k4, DT / 6)
-
-
-@step
-def wrapped(angle: float) -> float:
-    """The same angle in [−π, π]."""
-    return (angle + math.pi) % math.tau - math.pi
 
 
 @part

@@ -36,6 +36,14 @@ class Environment(Spec):
     def state_space(self) -> Space:
         raise NotImplementedError
 
+    def reachable_space(self) -> Space:
+        """Holds every state that can occur, which the ranges that features cover need not."""
+        return self.state_space()
+
+    def shown_ending(self, s: State, s_next: State) -> State:
+        """What to show of a step that terminates. Where no state stands for the end, `s`."""
+        return s if isinstance(self.state_space(), Finite) else s_next
+
     def action_space(self) -> ActionSpace:
         raise NotImplementedError
 

@@ -42,7 +42,7 @@ class Cart(NamedTuple):
 class CartPole(Environment):
     """Push a cart to keep its pole within 12° of upright and itself on the track (Example 3.4).
 
-    The state is [position, velocity, angle, angular_velocity]. The two velocities have no limit;
+    The state is [position, velocity, angle, angular_velocity]. Nothing clips the two velocities;
     features cover ±3 and ±3.5. Control stops an episode after 500 steps by default.
     """
 
@@ -57,6 +57,11 @@ class CartPole(Environment):
     def state_space(self) -> Box:
         names = ("position", "velocity", "angle", "angular_velocity")
         return Box(names, (-TRACK_END, -3.0, -FALLEN, -3.5), (TRACK_END, 3.0, FALLEN, 3.5))
+
+    def reachable_space(self) -> Box:
+        # Full force over the whole track or arc gives speeds of about 10 and 4.
+        high = (2 * TRACK_END, 15.0, 2 * FALLEN, 7.0)
+        return Box(self.state_space().names, tuple(-x for x in high), high)
 
     def action_space(self) -> Actions:
         return Actions.named("left", "right")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from tilewalk_core.arrays import Floats
-from tilewalk_core.environments.tabled import TERMINAL, Outcome, TabledEnvironment
+from tilewalk_core.environments.tabled import Outcome, TabledEnvironment
 from tilewalk_core.errors import Refusal
-from tilewalk_core.spaces import Actions, Finite
+from tilewalk_core.spaces import Actions, Finite, State
 from tilewalk_core.spec import Probability, by_shape, quoted
 
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
@@ -59,6 +59,9 @@ class GridEnvironment(TabledEnvironment):
         grid = self.grid()
         return Finite(len(grid.rows) * grid.width)
 
+    def shown_ending(self, s: State, s_next: State) -> State:
+        return ~s_next
+
     def action_space(self) -> Actions:
         return Actions.named("up", "right", "down", "left")
 
@@ -80,7 +83,7 @@ class GridEnvironment(TabledEnvironment):
         for s, here in enumerate("".join(grid.rows)):
             for a in range(len(MOVES)):
                 if here not in ".S":
-                    yield Outcome(s, a, TERMINAL, 1.0, 0.0)
+                    yield Outcome(s, a, ~s, 1.0, 0.0)
                     continue
                 for turn, probability in turns:
                     row, column = grid.landing(*divmod(s, grid.width), (a + turn) % len(MOVES))
@@ -90,8 +93,8 @@ class GridEnvironment(TabledEnvironment):
                         for start in starts:
                             yield Outcome(s, a, start, probability / len(starts), reward)
                     else:
-                        s_next = TERMINAL if there in "GP" else row * grid.width + column
-                        yield Outcome(s, a, s_next, probability, reward)
+                        cell = row * grid.width + column
+                        yield Outcome(s, a, ~cell if there in "GP" else cell, probability, reward)
 
 
 class CliffWalking(GridEnvironment):

@@ -3,7 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
-from tilewalk_core.compiled.parts import part, step
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.environments.angles import wrapped
 from tilewalk_core.environments.base import Dynamics, Environment
 from tilewalk_core.randomness import Stream
 from tilewalk_core.spaces import Action, Actions, ActionSpace, Box, Interval, State
@@ -25,15 +26,10 @@ class Swing(NamedTuple):
         torque = min(max(a - self.neutral, -1.0), 1.0)
         pull = MASS * LENGTH * GRAVITY * math.sin(angle)
         speed += 0.75 * (torque + pull) / (MASS * LENGTH**2) * DT
-        angle = _wrapped(angle + speed * DT)
+        angle = wrapped(angle + speed * DT)
         if abs(speed) > TOP_SPEED:
             angle, speed = AT_REST
         return (angle, speed), -abs(angle), False
-
-
-@step
-def _wrapped(angle: float) -> float:
-    return (angle + math.pi) % (2 * math.pi) - math.pi
 
 
 class Pendulum(Environment):

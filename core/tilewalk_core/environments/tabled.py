@@ -15,12 +15,13 @@ from tilewalk_core.randomness import Stream, running_sums
 from tilewalk_core.spaces import Action, State
 
 TERMINAL = -1
+"""Any negative next state terminates; ~s does so on arriving in s, such as a goal cell."""
 
 
 class Outcome(NamedTuple):
     state: int
     action: int
-    next: int  # or TERMINAL
+    next: int  # negative to terminate
     probability: float
     reward: float
 
@@ -47,7 +48,7 @@ class Transitions(NamedTuple):
             first, end = self.firsts[unsigned(pair)], self.firsts[unsigned(pair + 1)]
             outcome = rng.pick(self.cumulative, first, end - 1)
         s_next = self.nexts[unsigned(outcome)]
-        return s_next, self.rewards[unsigned(outcome)], s_next == TERMINAL
+        return s_next, self.rewards[unsigned(outcome)], s_next < 0
 
 
 class TabledEnvironment(Environment):
@@ -70,7 +71,7 @@ class TabledEnvironment(Environment):
     def model(self) -> Model:
         table = _transitions(self)
         pairs, states = len(table.firsts) - 1, self.finite_space().size
-        pair, going = np.repeat(np.arange(pairs), np.diff(table.firsts)), table.nexts != TERMINAL
+        pair, going = np.repeat(np.arange(pairs), np.diff(table.firsts)), table.nexts >= 0
         entries = (table.shares[going], (pair[going], table.nexts[going]))
 
         def expected(amounts: Floats) -> Floats:
@@ -78,7 +79,8 @@ class TabledEnvironment(Environment):
 
         start = self.start_shares()
         moves = sparse.csr_array(entries, shape=(pairs, states))
-        return Model(moves, expected(1.0 - going), expected(table.rewards), start / start.sum())
+        endings = expected(np.where(going, 0.0, 1.0))
+        return Model(moves, endings, expected(table.rewards), start / start.sum())
 
 
 @remembered
