@@ -10,7 +10,17 @@ from tilewalk_api import problems, routing
 from tilewalk_api.exchanges import Exchanges
 from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
-from tilewalk_api.routers import catalog, comparison, experiments, health, presets, results, traces
+from tilewalk_api.routers import (
+    analyses,
+    catalog,
+    comparison,
+    experiments,
+    health,
+    presets,
+    results,
+    traces,
+    values,
+)
 from tilewalk_api.service import Service
 from tilewalk_store.settings import Settings
 
@@ -18,6 +28,8 @@ ROUTERS = (
     experiments.router,
     results.router,
     comparison.router,
+    values.router,
+    analyses.router,
     traces.router,
     presets.router,
     catalog.router,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Indices = NDArray[np.uint32]
 Records = NDArray[Any]
 """A structured array with one record per run."""

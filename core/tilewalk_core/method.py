@@ -56,5 +56,6 @@ class Method(Spec):
             raise Refusal("policy", f"{self.algorithm.kind} learns its own policy; leave this out")
         with within("policy"):
             self.policy.check(environment, limits)
+        method = method.replace(policy=self.policy.discounted(self.discount))
         self.algorithm.check(method, limits)
         return method

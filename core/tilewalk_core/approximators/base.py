@@ -67,6 +67,16 @@ class Approximator(Spec):
         """states × outputs, for positions in a finite space or for rows of coordinates."""
         raise NotImplementedError
 
+    def outputs_of_runs(
+        self, space: Space, outputs: int, runs: Floats, states: NDArray[Any]
+    ) -> Floats:
+        """runs × states × outputs, given a row of weights for each run."""
+        return np.array([self.outputs_at(space, outputs, w, states) for w in runs])
+
+    def gradient_at(self, space: Space, w: Floats, states: NDArray[Any], slopes: Floats) -> Floats:
+        """Σₛ Σₐ slopes[s, a] ∇outputₐ(s), in the callers' order."""
+        raise NotImplementedError
+
     def fan_in(self, space: Space, outputs: int) -> Floats:
         """For each weight, how many inputs its unit has."""
         raise NotImplementedError
@@ -133,6 +143,15 @@ class LinearApproximator(Approximator):
 
     def outputs_at(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
         return np.asarray(self.features_at(space, states) @ w.reshape(outputs, -1).T)
+
+    def outputs_of_runs(
+        self, space: Space, outputs: int, runs: Floats, states: NDArray[Any]
+    ) -> Floats:
+        together = self.outputs_at(space, len(runs) * outputs, runs, states)
+        return together.reshape(len(states), len(runs), outputs).swapaxes(0, 1)
+
+    def gradient_at(self, space: Space, w: Floats, states: NDArray[Any], slopes: Floats) -> Floats:
+        return np.asarray(self.features_at(space, states).T @ slopes).T.ravel()
 
     def build(self, space: Space, outputs: int) -> Built:
         count = self.feature_count(space)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from tilewalk_core.approximators.aggregation import Tabular
 from tilewalk_core.approximators.base import Approximator, Built
 from tilewalk_core.approximators.initial import FanInUniform, InitialWeights
 from tilewalk_core.approximators.network import (
@@ -91,18 +92,45 @@ class Mlp(Approximator):
         return Built(network, biases + outputs, np.concatenate([part.ravel() for part in layout]))
 
     def outputs_at(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
-        chunks = max(1, len(states) * max(self.hidden) // CHUNK_ENTRIES)
-        pieces = np.array_split(states, chunks)
-        return np.concatenate([self._forward(space, outputs, w, piece) for piece in pieces])
+        layers = self._layers(space, outputs, w)
+        return np.concatenate([self._forward(space, layers, s)[-1] for s in self._chunks(states)])
 
-    def _forward(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
-        """A whole batch by matrix products, with the weights in the callers' order."""
-        units = np.column_stack(scale_all(space, states))
-        for depth, (inputs, size) in enumerate(self.shapes(space, outputs)):
+    def gradient_at(self, space: Space, w: Floats, states: NDArray[Any], slopes: Floats) -> Floats:
+        gradient = np.zeros(len(w))
+        layers, totals = (self._layers(space, slopes.shape[1], each) for each in (w, gradient))
+        for some, deltas in zip(self._chunks(states), self._chunks(slopes), strict=True):
+            inputs = self._forward(space, layers, some)
+            for depth in reversed(range(len(layers))):
+                (matrix_total, bias_total), units = totals[depth], inputs[depth]
+                matrix_total += units.T @ deltas
+                bias_total += deltas.sum(axis=0)
+                if depth > 0:
+                    slope = units > 0 if self.activation == "relu" else 1 - units * units
+                    deltas = slope * (deltas @ layers[depth][0].T)
+        return gradient
+
+    def _chunks(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        return np.array_split(rows, max(1, len(rows) * max(self.hidden) // CHUNK_ENTRIES))
+
+    def _layers(self, space: Space, outputs: int, w: Floats) -> list[tuple[Floats, Floats]]:
+        """Views of weights in the callers' order: each layer's inputs × units, and its biases."""
+        layers = []
+        for inputs, size in self.shapes(space, outputs):
             matrix, biases, w = np.split(w, [size * inputs, size * (inputs + 1)])
-            matrix = matrix.reshape(size, inputs).T
-            if depth > 0:
-                units = np.maximum(units, 0) if self.activation == "relu" else np.tanh(units)
-            one_hot = depth == 0 and self.input == "one_hot"
-            units = (matrix[states] if one_hot else units @ matrix) + biases
+            layers.append((matrix.reshape(size, inputs).T, biases))
+        return layers
+
+    def _forward(
+        self, space: Space, layers: list[tuple[Floats, Floats]], states: NDArray[Any]
+    ) -> list[Any]:
+        """For a whole batch, the input to each layer and then the outputs."""
+        if self.input == "one_hot":
+            units = [Tabular().features_at(space, states)]
+        else:
+            units = [np.column_stack(scale_all(space, states))]
+        for depth, (matrix, biases) in enumerate(layers, 1):
+            sums = units[-1] @ matrix + biases
+            if depth < len(layers):
+                sums = np.maximum(sums, 0) if self.activation == "relu" else np.tanh(sums)
+            units.append(sums)
         return units

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.model import Model
 from tilewalk_core.limits import Limits
+from tilewalk_core.memo import remembered
 from tilewalk_core.randomness import Stream
 from tilewalk_core.spaces import Action, ActionSpace, Finite, Space, State
 from tilewalk_core.spec import Spec
@@ -32,6 +33,9 @@ class Environment(Spec):
     """Fields for a small instance, shown in the catalog and run by the contract tests."""
     ends_in_failure: ClassVar[bool] = False
     """Whether the task is to last, so that longer episodes are better."""
+
+    drawn_by_caller: ClassVar[bool] = False
+    """Whether the caller lays it out, so that having no end may be a mistake."""
 
     def state_space(self) -> Space:
         raise NotImplementedError
@@ -85,6 +89,11 @@ class Environment(Spec):
     def known_values(self) -> Truth | None:
         """True values in closed form, for a continuous environment that has them."""
         return None
+
+
+@remembered
+def model_of(environment: Environment) -> Model:
+    return environment.model()
 
 
 def require_distribution(shares: Sequence[float], size: int, each: str, field: str) -> None:

@@ -152,6 +152,7 @@ class Gridworld(GridEnvironment):
     slip: Probability = 0.0
     """The probability of moving at a right angle to the action, half to each side."""
 
+    drawn_by_caller: ClassVar[bool] = True
     example: ClassVar[dict[str, Any]] = {"map": ["...G", ".#.P", "S..."], "slip": 0.2}
 
     @model_validator(mode="after")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -44,6 +45,7 @@ class Mdp(TabledEnvironment):
     transitions: list[Transition]
     """For every state and action, outcomes whose probabilities sum to 1."""
 
+    drawn_by_caller: ClassVar[bool] = True
     example: ClassVar[dict[str, Any]] = {
         "states": 2,
         "actions": 2,
@@ -90,6 +92,10 @@ class Mdp(TabledEnvironment):
         return Actions(self.actions)
 
     def continuing(self) -> bool:
+        return self.endless
+
+    @cached_property
+    def endless(self) -> bool:
         return all(move.next is not None or move.probability == 0 for move in self.transitions)
 
     def typical_steps(self) -> float:

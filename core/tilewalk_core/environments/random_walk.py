@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.environments.base import Dynamics, Environment
 from tilewalk_core.errors import within
+from tilewalk_core.exact.jumps import Jumps
 from tilewalk_core.exact.model import Model
 from tilewalk_core.limits import Limits
 from tilewalk_core.randomness import Stream
@@ -86,12 +86,8 @@ class RandomWalk(Environment):
     def model(self) -> Model:
         size, jump = self.states, self.max_jump
         s = np.arange(size)
-        firsts = np.column_stack([np.maximum(s - jump, 0), s + 1]).ravel()
         counts = np.minimum(np.column_stack([s, size - 1 - s]), jump)
-        bounds = np.concatenate([[0], np.cumsum(counts)])
-        columns = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], counts.ravel())
-        entries = (np.full(len(columns), 1 / jump), columns, bounds)
         endings = (jump - counts) / jump
         rewards = endings * [self.left_reward, self.right_reward]
         start = (s == self.start_position()).astype(float)
-        return Model(sparse.csr_array(entries, shape=(2 * size, size)), endings, rewards, start)
+        return Model(Jumps(size, jump), endings, rewards, start)

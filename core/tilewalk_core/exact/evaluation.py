@@ -1,14 +1,15 @@
 """The true values and the on-policy distribution of a policy."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph, linalg
 
-from tilewalk_core.arrays import Floats
-from tilewalk_core.environments.base import Environment
+from tilewalk_core.arrays import Flags, Floats
+from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.process import LongRun, Process, mean_under
+from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.memo import remembered
 from tilewalk_core.policies.base import Policy
 
@@ -16,31 +17,74 @@ from tilewalk_core.policies.base import Policy
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     values: Floats
+    """v_π, with 0 where it is not `defined`."""
+    defined: Flags
+    """At γ = 1, a state from which rewards never stop has no value."""
     distribution: Floats
     """μ (9.3): the share of time steps spent in each state, whatever γ is."""
+    discounted_visits: Floats
+    """Σₜ γᵗ Pr(Sₜ = s), which weights the policy gradient theorem."""
     episode_length: float
+    long_run: LongRun | None
+    """For a policy that may never terminate."""
+
+    def shown_values(self) -> Floats:
+        return np.where(self.defined, self.values, np.nan)
+
+    def even_shares(self) -> Floats:
+        """What `rmse` weights by."""
+        return np.asarray(self.defined / np.count_nonzero(self.defined))
+
+    def rmsve(self, estimates: Floats) -> float:
+        return root_mean_square(self.distribution, estimates - self.values)
+
+
+def process_of(environment: Environment, policy: Policy) -> Process:
+    table = policy.table(environment)
+    if not np.isfinite(table).all():
+        raise Refusal("policy.weights", "are so large that the approximator overflows")
+    return Process(model_of(environment), table)
 
 
 @remembered
+@repeatable()
 def evaluate(environment: Environment, policy: Policy, gamma: float) -> Evaluation:
-    require_values(environment, policy, gamma)
-    model, probabilities = environment.model(), policy.table(environment)
-    chain = model.chain(probabilities)
-    identity = sparse.eye_array(chain.shape[0])
-    undiscounted = linalg.splu((identity - chain).tocsc())
-    discounted = undiscounted if gamma == 1 else linalg.splu((identity - gamma * chain).tocsc())
-    visits = np.maximum(undiscounted.solve(model.start, trans="T"), 0)
-    values = discounted.solve((probabilities * model.rewards).sum(axis=1))
-    return Evaluation(values, visits / visits.sum(), float(visits.sum()))
+    """Where `require_values` refuses, the start has no value, but the rest still holds."""
+    process = process_of(environment, policy)
+    values = process.values(gamma)
+    if process.terminates():
+        discounted = process.visits(gamma)
+        shares = discounted if gamma == 1 else process.visits(1.0)
+        length, long_run = float(shares.sum()), None
+    else:
+        discounted = process.visits(gamma) if gamma < 1 else np.full(len(values), np.nan)
+        length, long_run = math.inf, process.long_run
+        shares = long_run.shares
+    defined = ~np.isnan(values)
+    values = np.where(defined, values, 0)
+    return Evaluation(values, defined, shares / shares.sum(), discounted, length, long_run)
+
+
+def require_values(environment: Environment, policy: Policy, gamma: float) -> None:
+    """Refuse a policy that has no values. It solves nothing, and so is quick."""
+    if (trap := _trap(environment, policy, gamma)) is not None:
+        state = environment.state_space().show(trap)
+        fix = "give a gamma below 1"
+        fix += "" if environment.continuing() else ", or a policy that always reaches an end"
+        fault = f"never terminates from state {state}, so at γ = 1 it has no values"
+        raise Refusal("policy", f"{fault}; {fix}")
 
 
 @remembered
-def require_values(environment: Environment, policy: Policy, gamma: float) -> None:
-    """Refuse, quickly, what `evaluate` has no answer for."""
-    model, probabilities = environment.model(), policy.table(environment)
-    ending = np.flatnonzero((probabilities * model.endings).sum(axis=1) > 0)
-    backward = (model.chain(probabilities) > 0).T
-    steps = csgraph.dijkstra(backward, indices=ending, unweighted=True, min_only=True)
-    if (stuck := np.flatnonzero(np.isinf(steps))).size:
-        state = environment.state_space().show(stuck[0])
-        raise Refusal("policy", f"never terminates from state {state}")
+@repeatable()
+def _trap(environment: Environment, policy: Policy, gamma: float) -> int | None:
+    process = process_of(environment, policy)
+    if gamma < 1 or process.terminates():
+        return None
+    return int(np.argmax(process.trapped & process.reached))
+
+
+def root_mean_square(shares: Floats, errors: Floats) -> float:
+    """Also of errors whose squares would overflow."""
+    largest = float(np.max(np.abs(errors[shares > 0])))
+    return largest and largest * math.sqrt(mean_under(shares, (errors / largest) ** 2))

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 
 from tilewalk_core.arrays import Floats
+from tilewalk_core.exact.chain import Chain
+from tilewalk_core.exact.jumps import Jumps
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    moves: sparse.csr_array
+    moves: sparse.csr_array | Jumps
     """Pr(s′ | s, a) in row s · actions + a, over non-terminal s′."""
     endings: Floats
     """states × actions: the probability of terminating."""
@@ -18,8 +21,30 @@ class Model:
     """states × actions: the expected reward."""
     start: Floats
 
-    def chain(self, policy: Floats) -> sparse.csr_array:
-        """Pr(s′ | s) under `policy` (states × actions)."""
+    def ahead(self, values: Floats) -> Floats:
+        """states × actions: Σ Pr(s′ | s, a) values(s′)."""
+        return np.asarray(self.moves @ values).reshape(self.rewards.shape)
+
+    def links(self) -> sparse.csr_array:
+        """Which states each state and action can lead to, perhaps by way of junctions.
+
+        The rows are the pairs and then the junctions; the columns, the states and the junctions.
+        """
+        return self.moves.links() if isinstance(self.moves, Jumps) else self.moves > 0
+
+    def chain(self, policy: Floats) -> Chain:
+        """Under `policy` (states × actions). A state in which it takes no action terminates."""
         states, actions = policy.shape
         layout = (policy.ravel(), np.arange(policy.size), actions * np.arange(states + 1))
-        return sparse.csr_array(layout, shape=(states, policy.size)) @ self.moves
+        choices, moves = sparse.csr_array(layout, shape=(states, policy.size)), self.moves
+        leaks = (policy * self.endings).sum(axis=1) + ~policy.any(axis=1)
+        if not isinstance(moves, Jumps):
+            return Chain(choices @ moves, leaks)
+        steps = LinearOperator(
+            (states, states),
+            matvec=lambda values: choices @ (moves @ values),
+            matmat=lambda values: choices @ (moves @ values),
+            rmatvec=lambda shares: moves.arrivals(choices.T @ shares),
+            dtype=np.float64,
+        )
+        return Chain(steps, leaks, moves.reach)

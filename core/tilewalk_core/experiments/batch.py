@@ -7,6 +7,7 @@ import numpy as np
 from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.compiled.kernels import compiled
 from tilewalk_core.exact.evaluation import evaluate
+from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.config import FROM_THE_START, VALUE_ERRORS, Config
 from tilewalk_core.randomness import stream_seed
 from tilewalk_core.running import gauges
@@ -52,6 +53,7 @@ def records(fields: dict[str, Floats | Ints]) -> Records:
 class Batch:
     """While one thread is in `run`, others may call `progress`, `results` and `cancel`."""
 
+    @repeatable()
     def __init__(self, config: Config, runs: range) -> None:
         self.config, self.runs = config, runs
         self._assembly = assembly = Assembly(config, config.steps)

@@ -1,6 +1,6 @@
 """What every policy offers."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
@@ -47,6 +47,10 @@ class Policy(Spec):
 
     def check(self, environment: Environment, limits: Limits) -> None:
         """Refuse a policy that does not fit the environment."""
+
+    def discounted(self, gamma: float) -> Self:
+        """This policy, for a request with this γ."""
+        return self
 
     def build(self, environment: Environment) -> Chooser:
         raise NotImplementedError

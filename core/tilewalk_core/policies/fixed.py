@@ -111,15 +111,20 @@ class GivenSoftmax(Policy):
             raise Refusal("weights", "is required, since this approximator starts at random")
 
     def build(self, environment: Environment) -> Chooser:
+        return new_softmax(self.estimator(environment), environment.action_space().size)
+
+    def estimator(self, environment: Environment) -> Estimator:
         space, actions = environment.state_space(), environment.action_space().size
         built = self.approximator.build(space, actions)
         theta = aligned_zeros(padded(built.storage))
         theta[built.layout] = self.preferences().fixed_start(space, actions)
-        h = Estimator(built.encoder, theta, PlainSteps(), new_tally(EPISODES))
-        return new_softmax(h, actions)
+        return Estimator(built.encoder, theta, PlainSteps(), new_tally(EPISODES))
 
     def table(self, environment: Environment) -> Floats:
+        return np.asarray(softmax(self.outputs(environment), axis=1))
+
+    def outputs(self, environment: Environment) -> Floats:
+        """states × actions, for a finite environment."""
         space, actions = environment.finite_space(), environment.action_space().size
         theta = self.preferences().fixed_start(space, actions)
-        preferences = self.approximator.outputs_at(space, actions, theta, np.arange(space.size))
-        return np.asarray(softmax(preferences, axis=1))
+        return self.approximator.outputs_at(space, actions, theta, np.arange(space.size))

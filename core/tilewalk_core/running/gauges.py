@@ -107,7 +107,7 @@ def _pooled(firsts: Ints, truth: Evaluation) -> tuple[Floats, tuple[float, float
     values = truth.values
     lengths = np.diff(firsts, append=len(values))
     terms, floors = np.zeros((len(firsts), 2, 2)), []
-    for measure, shares in enumerate((truth.distribution, np.full(len(values), 1 / len(values)))):
+    for measure, shares in enumerate((truth.distribution, truth.even_shares())):
         total = np.add.reduceat(shares, firsts)
         mean = np.add.reduceat(shares * values, firsts) / np.where(total > 0, total, 1)
         terms[:, measure] = np.column_stack([total, mean])

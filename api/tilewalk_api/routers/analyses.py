@@ -1,0 +1,96 @@
+"""Exact answers, and feature vectors."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+from pydantic import BaseModel, Field
+
+from tilewalk_api.replies import Json
+from tilewalk_api.routers.results import Numbers
+from tilewalk_api.service import ServiceDep
+from tilewalk_api.solving import SolvingDep
+from tilewalk_core.approximators.listing import FeaturesSpec, features
+from tilewalk_core.exact.analysis import AnalysisSpec, analyse
+from tilewalk_core.presets.lecture import TEN_GROUPS, WALK
+
+router = APIRouter(tags=["analyses"])
+
+EXAMPLE = {"environment": WALK, "approximator": TEN_GROUPS}
+
+
+class Mark(BaseModel):
+    name: str
+    probability: float
+    performance: float | None
+
+
+class CurveOfPerformance(BaseModel):
+    action: str | int
+    probabilities: list[float]
+    performance: Numbers
+    marks: list[Mark] = Field(description="The optimum, and the ε-greedy policies.")
+
+
+class Analysis(BaseModel):
+    """Lists are in state order. `notes` explains each null."""
+
+    states: list[int]
+    actions: list[str | int]
+    gamma: float
+    notes: list[str]
+    values: Numbers | None
+    action_values: list[Numbers] | None
+    distribution: list[float] = Field(description="μ: the share of time, whatever γ is.")
+    discounted_distribution: list[float] | None = Field(description="Σ γᵗ Pr(Sₜ = s), scaled to 1.")
+    episode_length: float | None
+    performance: float | None = Field(None, description="J: the value of the start.")
+    gradient: Numbers | None = Field(None, description="∇J, for a softmax policy.")
+    gain: float | None = Field(None, description="For a policy that may never terminate.")
+    differential_values: Numbers | None = None
+    optimal_values: Numbers | None
+    optimal_action_values: list[Numbers] | None = None
+    optimal_policy: list[str | int | None] | None = Field(None, description="An action per state.")
+    optimal_performance: float | None = None
+    optimal_gain: float | None = Field(None, description="For a continuing task.")
+    optimal_differential_values: Numbers | None = None
+    best_weights: Numbers | None = Field(None, description="They minimise the value error.")
+    best_values: Numbers | None = None
+    best_rmsve: float | None = None
+    td_weights: Numbers | None = Field(None, description="The fixed point of linear TD(0).")
+    td_values: Numbers | None = None
+    td_rmsve: float | None = None
+    estimates: Numbers | None = Field(None, description="v̂ under the request's `weights`.")
+    rmsve: float | None = None
+    rmse: float | None = None
+    curve: CurveOfPerformance | None = None
+
+
+class FeatureVector(BaseModel):
+    state: Any
+    indices: list[int]
+    values: Numbers
+
+
+class Features(BaseModel):
+    size: int = Field(description="With actions, action a's weights start at a · size.")
+    states: list[FeatureVector]
+
+
+@router.post("/analyses", responses={200: {"model": Analysis}})
+async def create_analysis(
+    spec: Annotated[AnalysisSpec, Body(examples=[EXAMPLE])],
+    service: ServiceDep,
+    solving: SolvingDep,
+) -> Json:
+    """Solve a finite environment: true and optimal values, best weights, J and its gradient."""
+    return await solving.reply(lambda: analyse(spec, service.limits), spec.is_heavy())
+
+
+@router.post("/features", responses={200: {"model": Features}})
+async def list_features(
+    spec: Annotated[FeaturesSpec, Body(examples=[EXAMPLE | {"states": [100, 101]}])],
+    service: ServiceDep,
+    solving: SolvingDep,
+) -> Json:
+    """The non-zero features of each of the given states."""
+    return await solving.reply(lambda: features(spec, service.limits), len(spec.states) > 10_000)

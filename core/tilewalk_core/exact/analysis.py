@@ -1,0 +1,232 @@
+"""Everything that can be said exactly of a policy in a finite environment."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from tilewalk_core.approximators import AnyApproximator
+from tilewalk_core.approximators.base import Approximator, LinearApproximator
+from tilewalk_core.arrays import Floats
+from tilewalk_core.environments import AnyEnvironment
+from tilewalk_core.environments.base import Environment, model_of
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.exact.evaluation import evaluate, require_values, root_mean_square
+from tilewalk_core.exact.fits import fit_operations, fits
+from tilewalk_core.exact.optimal import Optimum, optimal_gain, optimum
+from tilewalk_core.exact.performance_curve import PerformanceCurve
+from tilewalk_core.exact.process import action_values, mean_under
+from tilewalk_core.exact.repeatable import repeatable
+from tilewalk_core.limits import Limits
+from tilewalk_core.policies import AnyPolicy
+from tilewalk_core.policies.fixed import GivenSoftmax, Uniform
+from tilewalk_core.spaces import Finite
+from tilewalk_core.spec import Probability, Spec, Text
+
+SMALL_STATES = 2000
+
+
+class AnalysisSpec(Spec):
+    """A finite environment to solve, with a policy and an approximator to judge."""
+
+    name: Text | None = None
+    """For people to read."""
+    environment: AnyEnvironment
+    """A finite one."""
+    gamma: Probability | None = None
+    """The discount γ. By default the environment's."""
+    policy: AnyPolicy = Field(default_factory=Uniform)
+    """The policy to evaluate. A softmax also gets its gradient."""
+    approximator: AnyApproximator | None = None
+    """What represents v̂. A linear one gets its best weights and its TD fixed point."""
+    weights: list[float] | None = None
+    """Weights of that approximator, whose error is wanted."""
+    curve: PerformanceCurve | None = None
+    """Also give J against the probability of one action, as in Example 13.1."""
+
+    @property
+    def discount(self) -> float:
+        return self.environment.default_gamma() if self.gamma is None else self.gamma
+
+    def is_heavy(self) -> bool:
+        """Whether it may take long. That decides which queue it waits in, and nothing else."""
+        space = self.environment.state_space()
+        if not isinstance(space, Finite):
+            return False
+        if is_large(self.environment) or (self.curve and space.size > SMALL_STATES / 20):
+            return True
+        try:
+            return bool(self.approximator and self.approximator.cost(space) > SMALL_STATES / 10)
+        except Refusal:
+            return False
+
+    def resolved(self, limits: Limits) -> Self:
+        """These settings, checked against each other and the limits. It solves nothing."""
+        with within("environment"):
+            environment = self.environment.resolved(limits)
+            space = environment.finite_space()
+        limits.require("solved_pairs", space.size * environment.action_space().size, "environment")
+        with within("policy"):
+            self.policy.check(environment, limits)
+        if approximator := self.approximator:
+            with within("approximator"):
+                approximator.check(space, 1, limits)
+            if self.weights is not None:
+                approximator.require_length(self.weights, space, 1, "weights")
+            elif isinstance(approximator, LinearApproximator):
+                limits.require(
+                    "exact_operations", fit_operations(approximator, space), "approximator"
+                )
+        elif self.weights is not None:
+            advice = "a policy's weights go inside the policy"
+            raise Refusal("approximator", f"is required with weights; {advice}")
+        policy = self.policy.discounted(self.discount)
+        return self.replace(environment=environment, gamma=self.discount, policy=policy)
+
+
+def is_large(environment: Environment) -> bool:
+    space = environment.state_space()
+    return isinstance(space, Finite) and space.size > SMALL_STATES
+
+
+@repeatable()
+def analyse(spec: AnalysisSpec, limits: Limits) -> dict[str, Any]:
+    """Arrays stay arrays, in state order. `notes` explains each that is None or not finite."""
+    return _Analysis(spec.resolved(limits), limits).report
+
+
+class _Analysis:
+    def __init__(self, spec: AnalysisSpec, limits: Limits) -> None:
+        self.spec, self.limits = spec, limits
+        self.environment, self.gamma = environment, gamma = spec.environment, spec.discount
+        self.space, self.actions = environment.finite_space(), environment.action_space()
+        self.notes: list[str] = []
+        self.report: dict[str, Any] = {
+            "states": np.arange(self.space.size) + self.space.first,
+            "actions": [self.actions.show(a) for a in range(self.actions.size)],
+            "gamma": gamma,
+            "notes": self.notes,
+        }
+        self.has_values = gamma < 1 or not environment.continuing() or environment.drawn_by_caller
+        if self.has_values:
+            require_values(environment, spec.policy, gamma)
+        if spec.curve:
+            with within("curve"):
+                self.report["curve"] = spec.curve.draw(environment, gamma, limits)
+        self.model, self.truth = model_of(environment), evaluate(environment, spec.policy, gamma)
+        self._add_evaluation()
+        self._add_optimum()
+        if spec.approximator:
+            self._add_errors(spec.approximator)
+
+    def _add_evaluation(self) -> None:
+        truth, report = self.truth, self.report
+        report |= {"distribution": truth.distribution, "episode_length": truth.episode_length}
+        if truth.long_run:
+            gains, differential, _ = truth.long_run
+            report["gain"] = mean_under(self.model.start, gains)
+            report["differential_values"] = differential
+            self.notes.append(
+                "The policy never terminates, or not always: episode_length is infinite, and "
+                "distribution is the long-run share of time."
+            )
+        if not self.has_values:
+            report |= dict.fromkeys(("values", "action_values", "discounted_distribution"))
+            self.notes.append("At γ = 1 there are no values; see gain and differential_values.")
+            return
+        values, visits = truth.shown_values(), truth.discounted_visits
+        report |= {
+            "values": values,
+            "action_values": action_values(self.model, values, self.gamma),
+            "discounted_distribution": visits / visits.sum(),
+            "performance": mean_under(self.model.start, values),
+        }
+        self._note_states(~truth.defined, "Values are null", "the policy never terminates")
+        if isinstance(policy := self.spec.policy, GivenSoftmax):
+            report["gradient"] = self._gradient(policy)
+
+    def _gradient(self, policy: GivenSoftmax) -> Floats:
+        """∇J = Σₛ η(s) Σₐ q(s, a) ∇π(a | s) (13.5), through the preferences."""
+        table, s = policy.table(self.environment), np.arange(self.space.size)
+        q = action_values(self.model, self.truth.values, self.gamma)
+        # Measured from the likeliest action, an advantage keeps its digits however small it is.
+        q -= q[s, np.argmax(table, axis=1), np.newaxis]
+        advantages = q - np.sum(table * q, axis=1, keepdims=True)
+        slopes = self.truth.discounted_visits[:, np.newaxis] * table * advantages
+        theta = policy.preferences().fixed_start(self.space, self.actions.size)
+        return policy.approximator.gradient_at(self.space, theta, s, slopes)
+
+    def _add_optimum(self) -> None:
+        if self.environment.continuing():
+            with self._optional("optimal_gain", "optimal_differential_values"):
+                best = optimal_gain(self.environment)
+                assert best.gains is not None
+                self.report["optimal_gain"] = mean_under(self.model.start, best.gains)
+                self.report["optimal_differential_values"] = best.values
+                self._add_policy(best)
+        if not self.has_values:
+            self.report["optimal_values"] = None
+            return
+        with self._optional("optimal_values", "optimal_policy"):
+            best = optimum(self.environment, self.gamma)
+            self.report["optimal_values"] = values = best.values
+            self.report["optimal_performance"] = mean_under(self.model.start, values)
+            self._add_policy(best)
+            for states, reason in (
+                (values == np.inf, "they are unbounded: a loop earns reward for ever"),
+                (values == -np.inf, "they are −∞: no policy is sure to escape endless costs"),
+                (np.isnan(values), "some rewards never stop, and γ = 1 gives them no sum"),
+            ):
+                self._note_states(states, "Optimal values are null", reason)
+
+    def _add_policy(self, best: Optimum) -> None:
+        names = np.array([*self.report["actions"], None], object)
+        self.report["optimal_policy"] = names[
+            np.where(np.isfinite(best.values), best.actions, -1)
+        ].tolist()
+        self.report["optimal_action_values"] = best.action_values
+
+    def _add_errors(self, approximator: Approximator) -> None:
+        if not self.has_values:
+            raise Refusal("gamma", "must be below 1 to judge an approximator in a continuing task")
+        truth, states = self.truth, np.arange(self.space.size)
+
+        def estimates(w: Any) -> Floats:
+            return approximator.outputs_at(self.space, 1, np.asarray(w, float), states)[:, 0]
+
+        if self.spec.weights is not None:
+            values = np.ascontiguousarray(estimates(self.spec.weights))
+            self.report |= {"estimates": values, "rmsve": truth.rmsve(values)}
+            self.report["rmse"] = root_mean_square(truth.even_shares(), values - truth.values)
+        if not isinstance(approximator, LinearApproximator):
+            return
+        with self._optional("best_weights", "best_rmsve", "td_weights", "td_rmsve"):
+            operations = fit_operations(approximator, self.space)
+            self.limits.require("exact_operations", operations, "approximator")
+            features = approximator.without_weights()
+            found = fits(self.environment, self.spec.policy, self.gamma, features)
+            for name, fit in (("best", found.best), ("td", found.td)):
+                self.report |= {f"{name}_{field}": x for field, x in fit._asdict().items()}
+                rounded = truth.rmsve(estimates(fit.weights))
+                if not rounded <= 1.01 * fit.rmsve + 1e-9 * truth.rmsve(0 * fit.values):
+                    self.notes.append(
+                        f"{name}_weights cancel each other so finely that, rounded to floats, "
+                        f"their rmsve is {rounded:.3g}; {name}_values are free of that rounding."
+                    )
+
+    @contextmanager
+    def _optional(self, *fields: str) -> Iterator[None]:
+        """What is out of reach here is left null, and does not cost the caller the rest."""
+        try:
+            yield
+        except Refusal as refusal:
+            self.report |= dict.fromkeys(fields)
+            self.notes.append(f"{', '.join(fields)} are null: {refusal}.")
+
+    def _note_states(self, states: Any, what: str, reason: str) -> None:
+        if count := np.count_nonzero(states):
+            where = f"state {self.space.show(np.argmax(states))}"
+            where += f" and {count - 1} more" if count > 1 else ""
+            self.notes.append(f"{what} in {where}, where {reason}.")

@@ -1,0 +1,59 @@
+"""J against the probability of one action, taken alike in every state (Example 13.1)."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+from scipy.optimize import minimize_scalar
+
+from tilewalk_core.environments.base import Environment, model_of
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.exact.process import Process
+from tilewalk_core.limits import Limits
+from tilewalk_core.spec import Index, Probability, Spec, Text
+
+SEARCH_STEPS = 40
+
+
+class PerformanceCurve(Spec):
+    """Take `action` with the same probability in every state, and the others evenly."""
+
+    action: Index | Text = 1
+    """By name or by index."""
+    points: Annotated[int, Field(ge=3, le=999)] = 99
+    """How many probabilities, evenly spaced strictly between 0 and 1."""
+    epsilon: Probability = 0.1
+    """The ε of the two ε-greedy policies that are marked."""
+
+    def draw(self, environment: Environment, gamma: float, limits: Limits) -> dict[str, Any]:
+        actions, model = environment.action_space(), model_of(environment)
+        if actions.size < 2:
+            raise Refusal("", "needs an environment with at least two actions")
+        with within("action"):
+            chosen = np.arange(actions.size) == actions.read(self.action)
+        limits.require("curve_states", (self.points + SEARCH_STEPS) * len(model.start), "points")
+
+        def performance(p: float) -> float:
+            row = np.where(chosen, p, (1 - p) / (actions.size - 1))
+            return Process(model, np.tile(row, (len(model.start), 1))).performance(gamma)
+
+        grid = np.arange(self.points + 2) / (self.points + 1)
+        heights = np.array([performance(p) for p in grid])
+        top = int(np.argmax(np.nan_to_num(heights, nan=-np.inf)))
+        around = grid[max(top - 1, 0)], grid[min(top + 1, self.points + 1)]
+        options = {"xatol": 1e-9, "maxiter": SEARCH_STEPS}
+        peak = minimize_scalar(lambda p: -performance(p), bounds=around, options=options)
+        marks = {"optimum": float(peak.x if -peak.fun > heights[top] else grid[top])}
+        name, explored = actions.show(np.argmax(chosen)), self.epsilon / actions.size
+        marks[f"ε-greedy {name}"] = 1 - self.epsilon + explored
+        if actions.size == 2:
+            marks[f"ε-greedy {actions.show(np.argmin(chosen))}"] = explored
+        return {
+            "action": name,
+            "probabilities": grid[1:-1],
+            "performance": heights[1:-1],
+            "marks": [
+                {"name": label, "probability": p, "performance": performance(p)}
+                for label, p in marks.items()
+            ],
+        }
