@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
+from pydantic import ConfigDict
 
 from tilewalk_api.datasets import DatasetDep
 from tilewalk_api.replies import Json
@@ -49,6 +50,8 @@ CONTENT: dict[str, Any] = {"application/json": {"example": EXAMPLE}, "text/csv":
 
 
 class ComparisonQuery(ComparisonSpec):
+    model_config = ConfigDict(defer_build=False)  # built late, it makes Pydantic warn
+
     format: Literal["json", "csv"] = "json"
 
 
