@@ -1,12 +1,13 @@
 """The application: its routers and its life cycle."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from tilewalk_api import problems, routing
+from tilewalk_api import problems, reference, retention, routing
 from tilewalk_api.exchanges import Exchanges
 from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
@@ -16,6 +17,8 @@ from tilewalk_api.routers import (
     comparison,
     experiments,
     health,
+    keys,
+    operations,
     presets,
     results,
     traces,
@@ -33,6 +36,8 @@ ROUTERS = (
     traces.router,
     presets.router,
     catalog.router,
+    keys.router,
+    operations.router,
     health.router,
 )
 
@@ -41,7 +46,9 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service = service = Service(settings)
+        sweeping = asyncio.create_task(retention.keep_sweeping(service))
         yield
+        sweeping.cancel()
         service.stop()
 
     app = FastAPI(
@@ -49,12 +56,14 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Run, trace and grade reinforcement-learning experiments.",
         version=version("tilewalk"),
         lifespan=lifespan,
+        openapi_url=None,
         default_response_class=Json,
         responses={"default": {"model": problems.Problem, "description": "A problem document."}},
     )
     problems.install(app)
     for router in ROUTERS:
         routing.include(app, router)
+    reference.install(app)
     app.add_middleware(Gate, settings)
     app.add_middleware(Exchanges)
     return app

@@ -26,7 +26,7 @@ FIRST_KEY = "tilewalk keys create --role admin --name NAME"
 
 
 def is_public(path: str) -> bool:
-    return path in PUBLIC_PATHS or path.startswith("/static/")
+    return path in PUBLIC_PATHS or path.startswith(("/static/", "/docs/"))
 
 
 class Gate:

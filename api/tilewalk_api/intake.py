@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -18,6 +19,9 @@ from tilewalk_core.errors import Refusal
 from tilewalk_store import intake, jobs
 from tilewalk_store.intake import FirstReply
 from tilewalk_store.jobs import UNFINISHED, Added
+from tilewalk_worker import logs
+
+logger = logging.getLogger(__name__)
 
 Show = Callable[[Connection, str], Any]
 """The reply's content for a resource's id."""
@@ -54,6 +58,8 @@ class Intake:
         reply, replayed = await run_in_threadpool(self._commit, folder, add_job, show)
         for job in added:
             self.service.dispatch(job)
+            with logs.about(job_id=job.id, lane=job.lane, shards=job.shards):
+                logger.info("accepted a job")
         job_id, headers = reply.location.removeprefix(f"{folder}/"), _headers(reply, replayed)
         if not wait:
             return Json(orjson.Fragment(reply.body), 202, headers)

@@ -27,6 +27,7 @@ class Problem(BaseModel):
     status: int
     detail: str
     errors: list[FieldError] = []
+    request_id: str | None = None
 
 
 def problem(

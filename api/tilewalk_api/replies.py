@@ -17,3 +17,8 @@ class Json(Response):
 def moment(seconds: float | None) -> datetime | None:
     """A stored time, as replies show it."""
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def described(model: type, example: Any) -> dict[str, Any]:
+    """An entry for a route's `responses`."""
+    return {"model": model, "content": {"application/json": {"example": example}}}

@@ -23,10 +23,10 @@ from tilewalk_store.tables import experiments, jobs, results, tags
 
 KIND = "experiment"
 
-_EXPERIMENTS = select(jobs, experiments.c.name, experiments.c.spec, experiments.c.summary).join(
-    experiments, experiments.c.id == jobs.c.id
+_HEADINGS = select(jobs, experiments.c.name).join(experiments, experiments.c.id == jobs.c.id)
+_ONE = _HEADINGS.add_columns(experiments.c.spec, experiments.c.summary).where(
+    jobs.c.id == bindparam("id")
 )
-_ONE = _EXPERIMENTS.where(jobs.c.id == bindparam("id"))
 
 
 def add(connection: Connection, plan: Plan, owner: str) -> Added:
@@ -53,8 +53,8 @@ def page(
     name: str | None = None,
     with_tags: Sequence[str] = (),
 ) -> Sequence[Row[Any]]:
-    """Newest first. `before` is the `number` of the last row of the previous page."""
-    query = _EXPERIMENTS.order_by(jobs.c.number.desc()).limit(size)
+    """Newest first, without specs. `before` is the `number` of the previous page's last row."""
+    query = _HEADINGS.order_by(jobs.c.number.desc()).limit(size)
     if owner is not None:
         query = query.where(jobs.c.owner == owner, jobs.c.kind == KIND)
     if before is not None:
@@ -66,6 +66,14 @@ def page(
     for tag in with_tags:
         query = query.where(jobs.c.id.in_(select(tags.c.experiment_id).where(tags.c.tag == tag)))
     return connection.execute(query).all()
+
+
+def tags_of(connection: Connection, experiment_ids: Sequence[str]) -> dict[str, list[str]]:
+    query = select(tags.c.experiment_id, tags.c.tag).where(tags.c.experiment_id.in_(experiment_ids))
+    found: dict[str, list[str]] = {}
+    for experiment_id, tag in sorted(connection.execute(query)):
+        found.setdefault(experiment_id, []).append(tag)
+    return found
 
 
 @cached(LRUCache(20_000_000, lambda entry: entry[1]), condition=threading.Condition())

@@ -3,12 +3,13 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from pydantic import ConfigDict, Field
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from tilewalk_core.errors import Refusal
-from tilewalk_core.spec import quoted
+from tilewalk_core.spec import Spec, Text, quoted
 from tilewalk_store.database import now
 from tilewalk_store.tables import keys
 
@@ -26,15 +27,26 @@ _VALID = _KEYS.where(keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_
 _ANY = select(keys.c.id).limit(1)
 
 
-def create(
-    connection: Connection, role: Role, name: str, owner: str | None = None
-) -> tuple[str, Row[Any]]:
-    """The new key and its record. Without `owner` it is its own: equal names share nothing."""
+class KeySpec(Spec):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"role": "student", "name": "student-1"}]}
+    )
+
+    role: Role
+    name: Annotated[Text, Field(min_length=1)]
+    """For people to read. Keys with the same name share nothing."""
+    owner: Text | None = None
+    """Another key's owner, to take over what that key made; `local` for what was made without."""
+
+
+def create(connection: Connection, spec: KeySpec) -> tuple[str, Row[Any]]:
+    """The new key, and its record."""
+    owner = spec.owner
     if owner not in (None, LOCAL_OWNER) and not connection.scalar(_ANY.filter_by(owner=owner)):
         hint = f"give an owner from the list of keys, or '{LOCAL_OWNER}'"
         raise Refusal("owner", f"no key has the owner {quoted(owner)}; {hint}")
     id_, key = secrets.token_hex(8), PREFIX + secrets.token_hex(32)
-    row = {"id": id_, "digest": _digest(key), "name": name, "role": role, "owner": owner or id_}
+    row = spec.model_dump() | {"id": id_, "digest": _digest(key), "owner": owner or id_}
     connection.execute(insert(keys).values(created_at=now()), row)
     return key, connection.execute(_KEYS.where(keys.c.id == id_)).one()
 

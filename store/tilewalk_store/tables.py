@@ -44,6 +44,7 @@ jobs = Table(
     Column("started_at", Double),
     Column("finished_at", Double),
     Index("ix_jobs_owner", "owner", "kind", "number"),
+    Index("ix_jobs_finished", "finished_at"),
     Index("ix_jobs_status", "kind", "status", "owner"),
     sqlite_autoincrement=True,
 )

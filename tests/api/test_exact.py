@@ -25,7 +25,9 @@ def test_example_13_1_is_an_analysis(api):
     curve = api.post("/analyses", json=api.get("/presets/example-13.1").json()).json()["curve"]
     p = np.array(curve["probabilities"])
     assert curve["performance"] == approx(-2 * (2 - p) / (p * (1 - p)))
-    assert {mark["name"]: (mark["probability"], mark["performance"]) for mark in curve["marks"]} == {
+    assert {
+        mark["name"]: (mark["probability"], mark["performance"]) for mark in curve["marks"]
+    } == {
         "optimum": approx((0.585786, -11.656854), abs=1e-6),
         "ε-greedy right": approx((0.95, -44.210526)),
         "ε-greedy left": approx((0.05, -82.105263)),
@@ -58,7 +60,11 @@ def test_features_of_finite_and_continuous_states(api):
             {"environment": walk(5000), "approximator": {"kind": "fourier", "order": 4000}},
             "approximator",
         ),
-        ("features", {"environment": walk(), "approximator": TEN_GROUPS, "states": [0]}, "states.0"),
+        (
+            "features",
+            {"environment": walk(), "approximator": TEN_GROUPS, "states": [0]},
+            "states.0",
+        ),
         (
             "features",
             {"environment": walk(), "approximator": {"kind": "mlp"}, "states": [1]},

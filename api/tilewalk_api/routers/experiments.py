@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any
 
-import orjson
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Body, HTTPException, Query
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection, Row
 
 from tilewalk_api.callers import Caller, Experimenter
 from tilewalk_api.intake import IntakeDep
-from tilewalk_api.replies import Json, moment
+from tilewalk_api.replies import Json
+from tilewalk_api.routers.experiment_replies import ONE, PAGE, SPEC, heading, shown
 from tilewalk_api.service import Service, ServiceDep, Wait
 from tilewalk_core.experiments.spec import ExperimentSpec, plan_experiment
 from tilewalk_core.spec import Text, quoted
@@ -19,9 +19,12 @@ from tilewalk_store.jobs import UNFINISHED, Status
 router = APIRouter(prefix="/experiments", tags=["experiments"])
 
 
-@router.post("", status_code=202)
+@router.post("", status_code=202, responses={200: ONE, 202: ONE})
 async def create_experiment(
-    spec: ExperimentSpec, caller: Experimenter, intake: IntakeDep, wait: Wait = 0
+    spec: Annotated[ExperimentSpec, Body(examples=[SPEC])],
+    caller: Experimenter,
+    intake: IntakeDep,
+    wait: Wait = 0,
 ) -> Json:
     """Store and queue an experiment: 202, or 200 if it ended within `wait`."""
     plan = await run_in_threadpool(plan_experiment, spec, intake.service.limits)
@@ -33,7 +36,7 @@ async def create_experiment(
     )
 
 
-@router.get("")
+@router.get("", responses={200: PAGE})
 def list_experiments(
     caller: Experimenter,
     service: ServiceDep,
@@ -43,14 +46,16 @@ def list_experiments(
     cursor: Annotated[int | None, Query(ge=0, lt=2**63, description="A page's `next`.")] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Json:
-    """The caller's experiments, newest first; for an admin, everyone's."""
+    """The caller's experiments, newest first, without specs; for an admin, everyone's."""
     with service.database.read() as connection:
         rows = experiments.page(connection, limit + 1, caller.only_owner, cursor, status, name, tag)
+        tags = experiments.tags_of(connection, [row.id for row in rows])
+    items = [heading(row) | {"tags": tags.get(row.id, [])} for row in rows[:limit]]
     following = str(rows[limit - 1].number) if len(rows) > limit else None
-    return Json({"items": [shown(row) for row in rows[:limit]], "next": following})
+    return Json({"items": items, "next": following})
 
 
-@router.get("/{id}")
+@router.get("/{id}", responses={200: ONE})
 async def get_experiment(
     id: str, caller: Experimenter, service: ServiceDep, wait: Wait = 0
 ) -> Json:
@@ -62,7 +67,7 @@ async def get_experiment(
     return Json(shown(experiment))
 
 
-@router.post("/{id}/cancel")
+@router.post("/{id}/cancel", responses={200: ONE})
 def cancel_experiment(id: str, caller: Experimenter, service: ServiceDep) -> Json:
     """Stop an experiment. One that has ended stays as it is."""
     find(service, caller, id)
@@ -92,19 +97,3 @@ def _find(connection: Connection, caller: Caller, experiment_id: str) -> Row[Any
     if experiment is None or not caller.may_see(experiment.owner):
         raise HTTPException(404, f"no experiment has the id {quoted(experiment_id)}")
     return experiment
-
-
-def shown(experiment: Row[Any]) -> dict[str, Any]:
-    return {
-        "id": experiment.id,
-        "name": experiment.name,
-        "owner": experiment.owner,
-        "status": experiment.status,
-        "progress": min(1.0, experiment.progress),
-        "spec": orjson.Fragment(experiment.spec),
-        "summary": experiment.summary and orjson.Fragment(experiment.summary),
-        "error": experiment.error,
-        "created_at": moment(experiment.created_at),
-        "started_at": moment(experiment.started_at),
-        "finished_at": moment(experiment.finished_at),
-    }

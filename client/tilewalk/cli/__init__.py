@@ -2,11 +2,12 @@
 
 import click
 
-from tilewalk.cli import serving
+from tilewalk.cli import keys, serving
 
 COMMANDS = (
     serving.serve,
     serving.worker,
+    keys.keys,
 )
 
 

@@ -33,3 +33,4 @@ def upgrade() -> None:
     op.create_index("ix_first_replies_age", "first_replies", ["created_at"])
     op.create_index("ix_jobs_owner", "jobs", ["owner", "kind", "number"])
     op.create_index("ix_jobs_status", "jobs", ["kind", "status", "owner"])
+    op.create_index("ix_jobs_finished", "jobs", ["finished_at"])

@@ -1,0 +1,49 @@
+"""Listening for HTTP."""
+
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from tilewalk_api.app import create_app
+from tilewalk_store.settings import Settings
+from tilewalk_worker import logs
+
+KEEP_ALIVE_SECONDS = 75
+"""Longer than clients and proxies keep a connection idle, so none is closed as it is reused."""
+GRACE_SECONDS = 3
+
+
+def resolve(host: str, port: int) -> tuple[socket.AddressFamily, str]:
+    """The address to listen on: IPv4, if the name has one."""
+    family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+    return family, str(address[0])
+
+
+def url_of(listener: socket.socket) -> str:
+    address, port, *_ = listener.getsockname()
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def serve(settings: Settings, listener: socket.socket, announce: Callable[[], None]) -> None:
+    """Serve until told to stop. `announce` is called when requests can be answered."""
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            announce()
+
+    logs.configure(settings)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        create_app(settings),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,  # the gate must see the real peer
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    Server(config).run([listener])

@@ -1,0 +1,62 @@
+"""Settings and the database, for the commands that run beside the service."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from tilewalk_store.settings import Settings
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder of the SQLite database. Default: TILEWALK_DATA_DIR, or the user's own.",
+)
+
+
+def read_settings(data_dir: Path | None = None) -> Settings:
+    from pydantic import ValidationError
+    from pydantic_settings import SettingsError
+
+    from tilewalk_store.settings import Settings
+
+    try:
+        return Settings(data_dir=data_dir) if data_dir else Settings()
+    except SettingsError as error:
+        raise click.ClickException(f"{error}; set each as TILEWALK_LIMITS__NAME") from None
+    except ValidationError as error:
+        # Without the values, since a URL may hold a password.
+        faults = [
+            f"TILEWALK_{'__'.join(map(str, fault['loc'])).upper()}: {fault['msg']}"
+            for fault in error.errors()
+        ]
+        raise click.ClickException("; ".join(faults)) from None
+
+
+@contextmanager
+def transaction(settings: Settings) -> Iterator[Connection]:
+    """On the migrated database. Whatever goes wrong becomes a message of one line."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from tilewalk_core.errors import Refusal
+    from tilewalk_store.database import Database
+    from tilewalk_store.migrate import migrate
+
+    try:
+        with closing(Database(settings)) as database:
+            migrate(database)
+            with database.write() as connection:
+                yield connection
+    except Refusal as refusal:
+        raise click.ClickException(str(refusal)) from None
+    except (SQLAlchemyError, OSError, ValueError, ImportError) as error:
+        place = "at TILEWALK_DATABASE_URL" if settings.database_url else f"in {settings.data_dir}"
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise click.ClickException(f"cannot use the database {place}: {reason}") from None
