@@ -7,7 +7,7 @@ from scipy import stats
 
 from tests.support.core import planned
 from tilewalk_core.errors import Refusal
-from tilewalk_core.experiments import intervals
+from tilewalk_core.experiments import intervals, reports
 from tilewalk_core.experiments.batch import records
 from tilewalk_core.experiments.comparison import ComparisonSpec, compare
 from tilewalk_core.experiments.dataset import Dataset
@@ -90,6 +90,14 @@ def test_a_diverged_run_is_never_dropped():
     assert numbers(spoiled.mean) == numbers(spoiled.difference.mean) == [None] * 4
     result = compared([[[NAN]], [[NAN]]])
     assert (result.best, result.baseline) == (None, None)
+
+
+def test_the_median_counts_a_diverged_cart_as_one_that_fell():
+    cart = {"environment": {"kind": "cart_pole"}, "approximator": {"kind": "fourier", "order": 1}}
+    runs = records({"steps": np.c_[[10, 500, NAN]], "reached": np.ones(3, int)})
+    plan = planned(BASE | cart | {"episodes": 1, "runs": 3, "metrics": ["steps"]})
+    [config] = reports.curves(Dataset(plan, True, lambda _: {0: runs}))["configs"]
+    assert config["metrics"]["steps"]["median"] == [10]
 
 
 def test_huge_values_stay_numbers():

@@ -14,7 +14,8 @@ from tilewalk_core.policies.fixed import Table
 
 
 def chain_of(environment, policy):
-    return environment.model().chain(Table.parse(policy).table(environment)).toarray()
+    moves = environment.model().moves.toarray().reshape(7, 2, 7)
+    return np.einsum("sa,san->sn", Table.parse(policy).table(environment), moves)
 
 
 def test_bairds_behaviour_visits_every_state_alike():

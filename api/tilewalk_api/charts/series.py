@@ -61,7 +61,7 @@ def statistics(runs: Floats, metric: str) -> dict[str, Floats]:
 
 def sign_of(series: Series) -> int:
     """1 if more is better."""
-    return -1 if lower_is_better(series.metric) else 1
+    return -1 if lower_is_better(series.metric, series.config.environment.ends_in_failure) else 1
 
 
 def series_of(dataset: Dataset, metric: str) -> list[Series]:

@@ -131,9 +131,8 @@ def _scores(config: Config, runs: Records, metric: Metric) -> Scores:
 
 
 def _direction(configs: Sequence[Config], metric: Metric) -> Direction:
-    if metric == "steps" and all(config.environment.ends_in_failure for config in configs):
-        return "higher"
-    return "lower" if lower_is_better(metric) else "higher"
+    ends_in_failure = all(config.environment.ends_in_failure for config in configs)
+    return "lower" if lower_is_better(metric, ends_in_failure) else "higher"
 
 
 def _best(values: Sequence[float | None], better: Direction) -> int | None:

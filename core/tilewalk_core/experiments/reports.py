@@ -36,11 +36,10 @@ def _config_summary(config: Config, params: Params, outcomes: Records) -> Report
             {"run": int(run), when: int(diverged_at[run])} for run in np.flatnonzero(diverged_at)
         ],
         "final": {
-            name.removeprefix("final_"): _plain(
-                describe(outcomes[name], name.removeprefix("final_"))
+            metric: _plain(
+                describe(outcomes[f"final_{metric}"], metric, config.environment.ends_in_failure)
             )
-            for name in outcomes.dtype.names or ()
-            if name.startswith("final_")
+            for metric in config.metrics or ()
         },
     }
 
@@ -62,7 +61,8 @@ def _config_curves(config: Config, params: Params, runs: Records | None, each_ru
     metrics: dict[str, Report] = {}
     for metric in config.metrics or ():
         times, values = curve_so_far(config, runs, metric)
-        metrics[metric] = {config.unit: times, **describe(values, metric)}
+        numbers = describe(values, metric, config.environment.ends_in_failure)
+        metrics[metric] = {config.unit: times, **numbers}
         if each_run:
             metrics[metric]["runs"] = values if len(times) else []
     reached, furthest = _furthest(runs)

@@ -7,8 +7,8 @@ from tilewalk_core.arrays import Floats
 QUANTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
-def lower_is_better(metric: str) -> bool:
-    return metric in ("rmsve", "rmse", "steps")
+def lower_is_better(metric: str, ends_in_failure: bool = False) -> bool:
+    return metric in ("rmsve", "rmse") or (metric == "steps" and not ends_in_failure)
 
 
 def mean_and_stderr(values: Floats) -> tuple[Floats, Floats]:
@@ -22,9 +22,9 @@ def mean_and_stderr(values: Floats) -> tuple[Floats, Floats]:
         return mean * scale, np.sqrt(variance / count) * scale
 
 
-def quantiles(values: Floats, metric: str) -> dict[str, Floats]:
+def quantiles(values: Floats, metric: str, ends_in_failure: bool = False) -> dict[str, Floats]:
     """Over the first axis, with diverged runs counted as the worst."""
-    worst = np.inf if lower_is_better(metric) else -np.inf
+    worst = np.inf if lower_is_better(metric, ends_in_failure) else -np.inf
     ordered = np.sort(np.where(np.isnan(values), worst, values), axis=0)
     result = {}
     for name, quantile in QUANTILES.items():
@@ -35,7 +35,7 @@ def quantiles(values: Floats, metric: str) -> dict[str, Floats]:
     return result
 
 
-def describe(values: Floats, metric: str) -> dict[str, Floats]:
+def describe(values: Floats, metric: str, ends_in_failure: bool = False) -> dict[str, Floats]:
     """The statistics that results show for a metric, over the first axis."""
     mean, stderr = mean_and_stderr(values)
-    return {"mean": mean, "stderr": stderr, **quantiles(values, metric)}
+    return {"mean": mean, "stderr": stderr, **quantiles(values, metric, ends_in_failure)}
