@@ -1,1 +1,73 @@
-"""Run, trace and grade reinforcement-learning experiments."""
+"""Run, trace and grade reinforcement-learning experiments.
+
+`run`, `trace`, `analyse` and `features` work in this process. A `Client` has methods of the same
+names, which ask a service and return the same types. Each name is imported when it is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tilewalk.errors import (
+    FileError,
+    InvalidInput,
+    NoResult,
+    NotAllowed,
+    NotFound,
+    ServiceError,
+    TilewalkError,
+    Unreachable,
+    WaitTimeout,
+)
+
+if TYPE_CHECKING:
+    from tilewalk._client import Client
+    from tilewalk._local import analyse, features, run, trace
+    from tilewalk._replies import Analysis, Experiment, Features, Submission, Trace
+    from tilewalk._result import ConfigResult, Curve, Result
+    from tilewalk._specs import load_spec, presets
+
+__all__ = [
+    "Analysis",
+    "Client",
+    "ConfigResult",
+    "Curve",
+    "Experiment",
+    "Features",
+    "FileError",
+    "InvalidInput",
+    "NoResult",
+    "NotAllowed",
+    "NotFound",
+    "Result",
+    "ServiceError",
+    "Submission",
+    "TilewalkError",
+    "Trace",
+    "Unreachable",
+    "WaitTimeout",
+    "analyse",
+    "features",
+    "load_spec",
+    "presets",
+    "run",
+    "trace",
+]
+
+_HOMES = {
+    "_client": ("Client",),
+    "_local": ("analyse", "features", "run", "trace"),
+    "_replies": ("Analysis", "Experiment", "Features", "Submission", "Trace"),
+    "_result": ("ConfigResult", "Curve", "Result"),
+    "_specs": ("load_spec", "presets"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"tilewalk.{module}"), name)
+    raise AttributeError(f"module 'tilewalk' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

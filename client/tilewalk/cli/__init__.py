@@ -2,16 +2,28 @@
 
 import click
 
-from tilewalk.cli import keys, serving
+from tilewalk.cli import keys, running, serving, stored
+from tilewalk.cli.common import Commands
 
 COMMANDS = (
+    running.run,
+    running.trace,
+    running.analyse,
+    running.presets,
+    stored.list_,
+    stored.show,
+    stored.export,
+    stored.cancel,
+    stored.delete,
     serving.serve,
     serving.worker,
     keys.keys,
 )
 
 
-@click.group(commands=list(COMMANDS), context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands, commands=list(COMMANDS), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="tilewalk")
 def main() -> None:
     """Run, trace and grade reinforcement-learning experiments."""

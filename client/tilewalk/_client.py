@@ -1,0 +1,210 @@
+"""A service's experiments, traces, analyses and grading, over HTTP."""
+
+import contextlib
+import os
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import httpx2
+
+from tilewalk import _specs
+from tilewalk._progress import Progress, reporter
+from tilewalk._replies import Analysis, Data, Experiment, Features, Job, Submission, Trace
+from tilewalk._specs import Changes, Source
+from tilewalk._transport import Transport, route
+from tilewalk.errors import NoResult, TilewalkError, WaitTimeout
+from tilewalk.files import read_document
+
+if TYPE_CHECKING:
+    from tilewalk._result import Result
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+POLL_SECONDS, QUIET_POLL_SECONDS = 0.5, 20.0
+
+
+class Client:
+    """A connection to the service at `url`. The key is TILEWALK_KEY unless one is given.
+
+    A request may take `timeout` seconds, and is tried `retries` more times if no reply comes or
+    the service is busy. A retry never stores anything twice.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        key: str | None = None,
+        *,
+        timeout: float = 60.0,
+        retries: int = 4,
+        transport: httpx2.BaseTransport | None = None,
+    ) -> None:
+        key = os.environ.get("TILEWALK_KEY", "") if key is None else key
+        self._transport = Transport(url, key, timeout, retries, transport)
+
+    def __repr__(self) -> str:
+        return f"Client({self._transport.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def run(
+        self,
+        spec: Source,
+        changes: Changes = None,
+        *,
+        progress: Progress = True,
+        timeout: float | None = None,
+    ) -> "Result":
+        """Submit an experiment, wait for it and fetch its results. Ctrl-C cancels it."""
+        id = self.submit(spec, changes).id
+        try:
+            self.wait(id, progress=progress, timeout=timeout)
+        except KeyboardInterrupt:
+            with contextlib.suppress(TilewalkError):
+                self.cancel(id)
+            raise
+        return self.result(id)
+
+    def submit(
+        self, spec: Source, changes: Changes = None, *, idempotency_key: str | None = None
+    ) -> Experiment:
+        """Queue an experiment. Calls with one `idempotency_key` make one experiment."""
+        body = _specs.experiment_body(spec, changes)
+        return Experiment(self._create("/experiments", body, idempotency_key))
+
+    def get(self, id: str) -> Experiment:
+        return Experiment(self._transport.json("GET", route("experiments", id)))
+
+    def wait(
+        self, id: str, *, progress: Progress = False, timeout: float | None = None
+    ) -> Experiment:
+        """The experiment once it has ended, in whatever way."""
+        return self._wait(Experiment, route("experiments", id), progress, timeout)
+
+    def result(self, id: str) -> "Result":
+        """Of an experiment that has succeeded. Curves and weights are fetched on first use."""
+        from tilewalk._result import Result
+
+        experiment = self.get(id)
+        if experiment.status != "succeeded" or experiment.summary is None:
+            raise NoResult(id, experiment.status, experiment.error)
+        return Result(id, experiment.spec, experiment.summary, _Stored(self._transport, id))
+
+    def list(
+        self, *, status: str | None = None, name: str | None = None, tags: Sequence[str] = ()
+    ) -> Iterator[Experiment]:
+        """Newest first, fetched a page at a time. `name` is text that the name contains."""
+        query = {"status": status, "name": name, "tag": tags, "cursor": None}
+        while True:
+            page = self._transport.json("GET", "/experiments", query=query)
+            yield from map(Experiment, page["items"])
+            if page["next"] is None:
+                return
+            query["cursor"] = page["next"]
+
+    def cancel(self, id: str) -> Experiment:
+        """Stop an experiment. One that has ended stays as it is."""
+        return Experiment(self._transport.json("POST", route("experiments", id, "cancel")))
+
+    def delete(self, id: str) -> None:
+        """Stop an experiment and remove it with its results."""
+        self._transport.send("DELETE", route("experiments", id))
+
+    def trace(self, spec: Source, changes: Changes = None) -> Trace:
+        return Trace(self._transport.json("POST", "/traces", _specs.trace_body(spec, changes)))
+
+    def analyse(self, spec: Source, changes: Changes = None) -> Analysis:
+        body = _specs.analysis_body(spec, changes)
+        return Analysis(self._transport.json("POST", "/analyses", body))
+
+    def features(self, spec: Source, changes: Changes = None) -> Features:
+        return Features(self._transport.json("POST", "/features", _specs.load_spec(spec, changes)))
+
+    def create_assignment(self, assignment: Source, *, idempotency_key: str | None = None) -> Data:
+        """Store an assignment, given as a file or a mapping. The reply has its `id`."""
+        return self._create("/assignments", _specs.plain(_document(assignment)), idempotency_key)
+
+    def problems(self, assignment_id: str, student: str) -> Data:
+        """The student's own `questions`, with no answers."""
+        path = route("assignments", assignment_id, "problems", student)
+        return self._transport.json("GET", path)
+
+    def submit_answers(
+        self,
+        assignment_id: str,
+        student: str,
+        answers: Source,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Submission:
+        """Queue answers, keyed by question, from a file or a mapping. NaN is sent as null."""
+        sendable = _specs.plain(_document(answers), parse_constant=lambda _name: None)
+        path = route("assignments", assignment_id, "submissions")
+        body = {"student": student, "answers": sendable}
+        return Submission(self._create(path, body, idempotency_key))
+
+    def submission(self, id: str) -> Submission:
+        return Submission(self._transport.json("GET", route("submissions", id)))
+
+    def grade(
+        self, assignment_id: str, student: str, answers: Source, *, timeout: float | None = None
+    ) -> Submission:
+        """Submit answers and wait for their score."""
+        id = self.submit_answers(assignment_id, student, answers).id
+        graded = self._wait(Submission, route("submissions", id), False, timeout)
+        if graded.status != "succeeded":
+            raise NoResult(id, graded.status, graded.error)
+        return graded
+
+    def platform_report(self, submission_id: str, format: str) -> Data:
+        """A graded submission as the results.json of `gradescope` or `prairielearn`."""
+        path = route("submissions", submission_id)
+        return self._transport.json("GET", path, query={"format": format})
+
+    def gradebook(self, assignment_id: str, format: str | None = None) -> str:
+        """Every student's score as CSV: plain, or laid out for `canvas` or `moodle`."""
+        path = route("assignments", assignment_id, "gradebook")
+        return self._transport.send("GET", path, query={"format": format}).text
+
+    def _create(self, path: str, body: Data, idempotency_key: str | None) -> Data:
+        key = idempotency_key or uuid.uuid4().hex
+        return self._transport.json("POST", path, body, idempotency_key=key)
+
+    def _wait(
+        self, kind: type[AnyJob], path: str, progress: Progress, timeout: float | None
+    ) -> AnyJob:
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        poll = POLL_SECONDS if progress else QUIET_POLL_SECONDS
+        with reporter(progress) as report:
+            while True:
+                wait = max(0.0, min(poll, deadline - time.monotonic()))
+                job = kind(self._transport.json("GET", path, query={"wait": round(wait, 3)}))
+                report(job.json.get("progress", 0.0))
+                if job.ended:
+                    return job
+                if time.monotonic() >= deadline:
+                    raise WaitTimeout(job.id, job.status)
+
+
+class _Stored:
+    def __init__(self, transport: Transport, id: str) -> None:
+        self._transport, self._id = transport, id
+
+    def report(self, name: str, **options: Any) -> Data:
+        return self._transport.json("GET", route("experiments", self._id, name), query=options)
+
+    def plot(self, format: str, **options: Any) -> bytes:
+        path = route("experiments", self._id, "plot")
+        return self._transport.send("GET", path, query=options | {"format": format}).content
+
+
+def _document(source: Source) -> Mapping[str, Any]:
+    return source if isinstance(source, Mapping) else read_document(source)

@@ -1,0 +1,24 @@
+"""Telling the caller how far a job has come."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+Report = Callable[[float], object]
+Progress = bool | Report
+"""True for a bar in a terminal or a notebook, or a function to call with the share done, 0 to 1."""
+
+LAYOUT = "{percentage:3.0f}% |{bar:30}| {elapsed}, {remaining} left"
+
+
+@contextmanager
+def reporter(progress: Progress) -> Iterator[Report]:
+    if callable(progress):
+        yield progress
+        return
+    watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    hidden = not (progress and watched)
+    with tqdm(total=1, bar_format=LAYOUT, leave=False, miniters=0, disable=hidden) as bar:
+        yield lambda done: bar.update(done - bar.n)

@@ -1,0 +1,154 @@
+"""A finished experiment, the same whether it ran in this process or on a service."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import orjson
+
+from tilewalk._outputs import DATA_FORMATS, PLOT_FORMATS, format_of
+from tilewalk._replies import Data, Numbers, Reply, with_arrays
+from tilewalk._tables import summary_text
+from tilewalk.errors import InvalidInput, TilewalkError
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.experiments import exports
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Origin(Protocol):
+    """Where results are kept. Names and options are those of the routes under an experiment."""
+
+    def report(self, name: str, **options: Any) -> Data: ...
+
+    def plot(self, format: str, **options: Any) -> bytes: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One metric. A run is NaN from where it diverged, and so is the mean."""
+
+    points: Ints
+    """The episode of each point; or the step, in a continuing task."""
+    runs: Floats = field(repr=False)
+    """runs × points"""
+    mean: Floats
+    stderr: Floats = field(repr=False)
+    median: Floats = field(repr=False)
+    lower_quartile: Floats = field(repr=False)
+    upper_quartile: Floats = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class ConfigResult:
+    """One config of a sweep, or the only one."""
+
+    params: Data
+    """The swept settings."""
+    curves: dict[str, Curve] = field(repr=False)
+    weights: Floats = field(repr=False)
+    """runs × weights"""
+    critic_weights: Floats | None = field(repr=False)
+    snapshots: list[Data] = field(repr=False)
+    """Each has its `episode` (or `step`) and `weights`."""
+
+
+class Result:
+    """Printed, it is a summary table; in a notebook, a picture."""
+
+    def __init__(self, id: str | None, spec: Data, summary: Data, origin: Origin) -> None:
+        self.id, self.spec, self.summary, self._origin = id, spec, summary, origin
+
+    @cached_property
+    def configs(self) -> list[ConfigResult]:
+        reports = self._arrays("curves", runs=True), self._arrays("weights")
+        return [
+            ConfigResult(
+                curves["params"],
+                {name: _curve(**metric) for name, metric in curves["metrics"].items()},
+                weights["weights"],
+                weights["critic_weights"],
+                weights["snapshots"],
+            )
+            for curves, weights in zip(*(report["configs"] for report in reports), strict=True)
+        ]
+
+    @property
+    def curves(self) -> dict[str, Curve]:
+        """By metric. A sweep has them in `configs`."""
+        return self._only("curves").curves
+
+    @property
+    def weights(self) -> Floats:
+        """runs × weights. A sweep has them in `configs`."""
+        return self._only("weights").weights
+
+    def values(self, **options: Any) -> Numbers:
+        """The learned values or policy of each config, beside the true ones."""
+        return Numbers(as_json(self._origin.report("values", **options)))
+
+    def compare(self, **options: Any) -> Reply:
+        """Each config's score with a confidence interval, the best, and the differences."""
+        return Reply(self._origin.report("comparison", **options))
+
+    def to_frame(self, runs: bool = False) -> "pandas.DataFrame":
+        """A row per config, metric and point, with statistics; with `runs`, a row per run."""
+        try:
+            from tilewalk._frames import curves_frame
+        except ImportError:
+            raise TilewalkError("a data frame needs pandas: pip install pandas") from None
+        return curves_frame(self._arrays("curves", runs=runs))
+
+    def save_curves(self, path: str | os.PathLike[str], runs: bool = False) -> None:
+        """As .csv, .npz or .json. `runs` adds each run's own."""
+        _save(path, self._arrays("curves", runs=runs), exports.curves_csv, exports.curves_npz)
+
+    def save_weights(self, path: str | os.PathLike[str]) -> None:
+        """As .csv, .npz or .json."""
+        _save(path, self._arrays("weights"), exports.weights_csv, exports.weights_npz)
+
+    def save_plot(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """As .png, .svg or Vega-Lite .json. `chart` and `metric` choose another picture."""
+        Path(path).write_bytes(self._origin.plot(format_of(path, PLOT_FORMATS), **options))
+
+    def _repr_png_(self) -> bytes | None:
+        try:
+            return self._origin.plot("png")
+        except InvalidInput:  # nothing to draw, so the notebook shows the text
+            return None
+
+    def __repr__(self) -> str:
+        return summary_text(self.spec, self.summary)
+
+    def _arrays(self, name: str, **options: Any) -> Data:
+        report: Data = with_arrays(self._origin.report(name, **options))
+        return report
+
+    def _only(self, wanted: str) -> ConfigResult:
+        if (count := len(self.configs)) > 1:
+            raise TilewalkError(f"this sweep has {count} configs; use configs[k].{wanted}")
+        return self.configs[0]
+
+
+def as_json(report: Data) -> Data:
+    """As a service would send it."""
+    sent: Data = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
+    return sent
+
+
+def _curve(episodes: Any = None, steps: Any = None, **numbers: Floats) -> Curve:
+    return Curve(steps if episodes is None else episodes, **numbers)
+
+
+def _save(path: str | os.PathLike[str], report: Data, as_csv: Any, as_npz: Any) -> None:
+    match format_of(path, DATA_FORMATS):
+        case "csv":
+            content = "".join(as_csv(report)).encode()
+        case "npz":
+            content = as_npz(report)
+        case _:
+            content = orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY)
+    Path(path).write_bytes(content)

@@ -1,0 +1,121 @@
+"""From a preset's name, a file or a mapping to the body of a request."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tilewalk._changes import change
+from tilewalk.errors import InvalidInput
+from tilewalk.files import DOCUMENT_SUFFIXES, read_document
+from tilewalk_core.presets import PRESETS
+from tilewalk_core.presets.base import Preset
+
+Data = dict[str, Any]
+Source = str | os.PathLike[str] | Mapping[str, Any]
+"""A preset's name, the path of a JSON, YAML or TOML file, or the settings themselves."""
+Changes = Mapping[str, Any] | None
+"""New values by dotted path, such as `{"algorithm.alpha": 0.1}`. `None` restores a default."""
+
+ONLY_IN_EXPERIMENTS = ("name", "tags", "runs", "record_every", "snapshots", "metrics")
+ABOUT_LEARNING = ("algorithm", "episodes", "steps", "max_steps", "seed")
+
+
+def presets() -> list[Preset]:
+    """The ready specs for the book's figures: `name`, `description`, `type` and `spec`."""
+    return list(PRESETS.values())
+
+
+def load_spec(spec: Source, changes: Changes = None) -> Data:
+    """The settings as a new dictionary, with any changes made. They are checked when used."""
+    data = plain(_settings(spec))
+    if "sweep" in data:
+        data["sweep"] = _with_dotted_paths(data["sweep"])
+    for path, value in plain(changes or {}).items():
+        change(data, path, value)
+    return data
+
+
+def preset_named(spec: Source) -> Preset | None:
+    return PRESETS.get(spec.lower()) if isinstance(spec, str) else None
+
+
+def experiment_body(spec: Source, changes: Changes) -> Data:
+    if (preset := preset_named(spec)) and preset.type == "analysis":
+        raise InvalidInput("", f"{preset.name} is an analysis, which learns nothing; use analyse")
+    return load_spec(spec, changes)
+
+
+def trace_body(spec: Source, changes: Changes) -> Data:
+    """An experiment's spec will do too. Of a preset, one episode is traced."""
+    if preset_named(spec):
+        changes = {"episodes": 1, "steps": None, **(changes or {})}
+    return _one_config(load_spec(spec, changes), ONLY_IN_EXPERIMENTS)
+
+
+def analysis_body(spec: Source, changes: Changes) -> Data:
+    """An experiment's spec will do too."""
+    data = load_spec(spec, changes)
+    return _one_config(data, ONLY_IN_EXPERIMENTS + ABOUT_LEARNING) if "algorithm" in data else data
+
+
+def plain(data: Mapping[str, Any], **parsing: Any) -> Data:
+    """A copy as JSON would carry it, so that arrays, ranges and tuples become lists."""
+
+    def listed(value: Any) -> Any:
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, Mapping | range):
+            return list(value) if isinstance(value, range) else dict(value)
+        raise TypeError(f"{value!r:.60} is not text, a number, a list or a mapping")
+
+    try:
+        copy: Data = json.loads(json.dumps(data, default=listed), **parsing)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInput("", str(error)) from None
+    return copy
+
+
+def _settings(spec: Source) -> Mapping[str, Any]:
+    if isinstance(spec, Mapping):
+        return spec
+    if preset := preset_named(spec):
+        return preset.spec
+    path = Path(spec)
+    if path.suffix.lower() in DOCUMENT_SUFFIXES or os.path.lexists(path):
+        return read_document(path)
+    from tilewalk_core.spec import quoted, suggestion
+
+    hint = suggestion(spec, PRESETS)
+    raise InvalidInput("", f"no preset or file is called {quoted(str(spec))}; {hint}")
+
+
+def _with_dotted_paths(sweep: Any) -> Any:
+    """TOML reads the key `algorithm.alpha` as a table. A whole part has a `kind` of its own."""
+
+    def flat(settings: Data, prefix: str, in_config: bool) -> Data:
+        paths: Data = {}
+        for name, value in settings.items():
+            if isinstance(value, dict) and value and not (in_config and is_whole(value)):
+                paths |= flat(value, f"{prefix}{name}.", in_config)
+            else:
+                paths[prefix + name] = value
+        return paths
+
+    def is_whole(value: Data) -> bool:
+        return "kind" in value or "approximator" in value
+
+    if isinstance(sweep, list):
+        return [flat(each, "", True) if isinstance(each, dict) else each for each in sweep]
+    return flat(sweep, "", False) if isinstance(sweep, dict) else sweep
+
+
+def _one_config(data: Data, unwanted: tuple[str, ...]) -> Data:
+    """Without the unwanted fields, provided that no others are swept."""
+    sweep = data.pop("sweep", None)
+    configs = sweep if isinstance(sweep, list) else [sweep]
+    paths = {path: None for each in configs if isinstance(each, dict) for path in each}
+    if swept := [path for path in paths if path.split(".")[0] not in unwanted]:
+        raise InvalidInput("sweep", f"this needs one config; set a value for {', '.join(swept)}")
+    return {name: value for name, value in data.items() if name not in unwanted}

@@ -1,0 +1,130 @@
+"""Replies as plain text for a terminal."""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from tilewalk._replies import Data
+from tilewalk._text import printable
+from tilewalk_core.presets.base import Preset
+
+MOST_STATES = 20
+MOST_ENTRIES = 12
+STATE_COLUMNS = {
+    "states": "state",
+    "values": "value",
+    "differential_values": "differential value",
+    "distribution": "μ",
+    "estimates": "estimate",
+    "best_values": "best fit",
+    "td_values": "TD fixed point",
+    "optimal_values": "optimal value",
+    "optimal_policy": "optimal action",
+}
+
+
+def table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> str:
+    cells = [[shown(cell) for cell in row] for row in rows]
+    layout = "simple" if headings else "plain"
+    return tabulate(cells, list(map(printable, headings)), layout, disable_numparse=True)
+
+
+def shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list):
+        rest = [f"… {len(value):,} in all"] if len(value) > MOST_ENTRIES else []
+        return f"[{', '.join([*map(shown, value[:MOST_ENTRIES]), *rest])}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{shown(name)}: {shown(x)}' for name, x in value.items())}}}"
+    return (
+        "–" if value is None else printable(value if isinstance(value, str) else json.dumps(value))
+    )
+
+
+def summary_text(spec: Data, summary: Data) -> str:
+    """A row per config, with the last point of each curve."""
+    configs = summary["configs"]
+    paths = list(dict.fromkeys(path for config in configs for path in config["params"]))
+    metrics = list(dict.fromkeys(metric for config in configs for metric in config["final"]))
+    runs = sum(config["runs"] for config in configs)
+    rows = [
+        [
+            *(config["params"].get(path) for path in paths),
+            config["runs"],
+            *(_final(config["final"].get(metric)) for metric in metrics),
+            f"{config['truncated_episodes']:,}",
+            len(config["diverged_runs"]),
+        ]
+        for config in configs
+    ]
+    headings = [*paths, "runs", *(f"final {name}" for name in metrics), "truncated", "diverged"]
+    work = f"{_count(runs, 'run')}, {_count(summary['steps'], 'step')}"
+    title = f"{shown(spec.get('name') or 'Experiment')}: {work}"
+    notes = list(_notes(configs))
+    return "\n\n".join([title, table(rows, headings), *(["\n".join(notes)] if notes else [])])
+
+
+def _final(final: Data | None) -> str | None:
+    if final is None:
+        return None
+    if final["mean"] is None:
+        return "no mean" if final["median"] is None else f"median {final['median']:.4g}"
+    return f"{final['mean']:.4g}" + ("" if final["stderr"] is None else f" ± {final['stderr']:.2g}")
+
+
+def _notes(configs: list[Data]) -> Iterable[str]:
+    if any(final["stderr"] is not None for each in configs for final in each["final"].values()):
+        yield "Each final value is the mean ± its standard error over runs."
+    if truncated := sum(config["truncated_episodes"] for config in configs):
+        caps = sorted({each["max_steps"] for each in configs if each["truncated_episodes"]})
+        runs = sum(config["truncated_runs"] for config in configs)
+        where = f"in {_count(runs, 'run')} hit max_steps ({', '.join(map(str, caps))})"
+        yield f"Truncated: {_count(truncated, 'episode')} {where} before ending."
+    if diverged := [run for config in configs for run in config["diverged_runs"]]:
+        time, unit = min((x, name) for run in diverged for name, x in run.items() if name != "run")
+        what = (
+            f"{_count(len(diverged), 'run')} overflowed and stopped, the first at {unit} {time:,}"
+        )
+        yield f"Diverged: {what}. A smaller alpha may help."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def analysis_text(analysis: Data) -> str:
+    """The single numbers, then a row per state: all of a few, or evenly spaced ones of many."""
+    numbers: list[tuple[str, Any]] = [
+        (name, x)
+        for name, x in analysis.items()
+        if isinstance(x, float) or (x and name.endswith(("weights", "gradient")))
+    ]
+    curve = analysis.get("curve") or {}
+    for mark in curve.get("marks", ()):
+        where = f"Pr({curve['action']}) = {shown(mark['probability'])}"
+        numbers.append((mark["name"], f"J = {shown(mark['performance'])} at {where}"))
+    columns = {
+        heading: analysis[name] for name, heading in STATE_COLUMNS.items() if analysis.get(name)
+    }
+    count, notes = len(analysis["states"]), list(analysis["notes"])
+    picked = sorted({round(k * (count - 1) / (MOST_STATES - 1)) for k in range(MOST_STATES)})
+    if count > MOST_STATES:
+        notes.append(f"These are {MOST_STATES} of {count:,} states; --json gives them all.")
+    rows = [[column[k] for column in columns.values()] for k in picked]
+    return "\n\n".join([table(numbers), table(rows, list(columns)), *map(printable, notes)])
+
+
+def presets_text(presets: Sequence[Preset]) -> str:
+    indent = 2 + max(len(preset.name) for preset in presets)
+    width = max(60, shutil.get_terminal_size().columns - 1)
+    return "\n".join(
+        textwrap.fill(
+            preset.name.ljust(indent) + preset.description, width, subsequent_indent=" " * indent
+        )
+        for preset in presets
+    )

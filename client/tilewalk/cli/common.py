@@ -1,0 +1,102 @@
+"""What commands share: options, printing, and turning errors into exit codes."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tilewalk._text import printable
+from tilewalk.errors import InvalidInput, NoResult, ServiceError, TilewalkError, Unreachable
+
+if TYPE_CHECKING:
+    from tilewalk import Client
+
+EXIT_CODES = {NoResult: 1, InvalidInput: 2, ServiceError: 3, Unreachable: 4}
+INTERRUPTED = 130
+LOCAL_SERVICE = "http://127.0.0.1:8000"
+
+
+class Commands(click.Group):
+    """Shows a user's mistake as a message and an exit code."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TilewalkError as error:
+            faults = error.errors if isinstance(error, InvalidInput) else [("", str(error))]
+            for field, text in faults:
+                warn(f"Error: {field}: {text}" if field else f"Error: {text}")
+            ctx.exit(next((n for kind, n in EXIT_CODES.items() if isinstance(error, kind)), 1))
+        except OSError as error:
+            if error.filename is None:
+                raise
+            warn(f"Error: {error.filename}: {error.strerror}")
+            ctx.exit(EXIT_CODES[InvalidInput])
+        except KeyboardInterrupt:
+            warn("Interrupted.")
+            ctx.exit(INTERRUPTED)
+
+
+def say(text: str) -> None:
+    """Lines for people, on standard output, even where it cannot hold Greek letters."""
+    encoding = sys.stdout.encoding or "utf-8"
+    lines = "\n".join(map(printable, text.rstrip("\n").split("\n")))
+    click.echo(lines.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def warn(line: str) -> None:
+    click.echo(printable(line), err=True)
+
+
+def say_json(data: Any) -> None:
+    click.echo(json.dumps(data))
+
+
+def connect(server: str) -> "Client":
+    from tilewalk import Client
+
+    return click.get_current_context().with_resource(Client(server))
+
+
+def _changes(_ctx: click.Context, _param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    from tilewalk.files.documents import parse_yaml
+
+    changes: dict[str, Any] = {}
+    for text in texts:
+        path, _, value = map(str.strip, text.partition("="))
+        if not (path and value):
+            raise InvalidInput("--set", f"{text!r} must look like algorithm.alpha=0.1")
+        changes.pop(path, None)  # so that changes apply in the order given
+        try:
+            changes[path] = value if path == "name" else parse_yaml(value)
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"--set {path}", str(error)) from None
+    return changes
+
+
+set_option = click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="PATH=VALUE",
+    callback=_changes,
+    help="Change a setting, as in algorithm.alpha=0.1. May be repeated.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+optional_server = click.option(
+    "--server",
+    metavar="URL",
+    envvar="TILEWALK_SERVER",
+    show_envvar=True,
+    help="Have this service do the work, with the key in TILEWALK_KEY.",
+)
+server_option = click.option(
+    "--server",
+    metavar="URL",
+    envvar="TILEWALK_SERVER",
+    show_envvar=True,
+    default=LOCAL_SERVICE,
+    show_default=True,
+    help="The service. The key is read from TILEWALK_KEY.",
+)

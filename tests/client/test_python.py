@@ -1,0 +1,140 @@
+"""The Python interface, in this process and against a real server."""
+
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+import tilewalk
+from tests.support.processes import until
+
+TD = "figure-9.2-left"
+SWEEP = {"episodes": 300, "runs": 4, "snapshots": [10], "sweep.algorithm.alpha": [0.01, 0.1, 1e6]}
+ENDLESS = {"episodes": 10**11}
+
+
+@pytest.fixture(scope="module")
+def both(server):
+    with tilewalk.Client(server) as client:
+        return tilewalk.run(TD, SWEEP), client.run(TD, SWEEP)
+
+
+def test_results_are_identical_here_and_on_a_service(both):
+    local, remote = both
+    assert local.spec == remote.spec
+    assert local.summary["configs"] == remote.summary["configs"]
+    np.testing.assert_equal(*([asdict(each) for each in result.configs] for result in both))
+    assert local.values(points=5).json == remote.values(points=5).json
+    assert local.compare(by="final").json == remote.compare(by="final").json
+    assert local.to_frame(runs=True).equals(remote.to_frame(runs=True))
+    assert repr(local) == repr(remote)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_result_holds_arrays_a_frame_and_a_picture(both, place, tmp_path):
+    result = both[place]
+    sound, _, diverged = result.configs
+    curve = sound.curves["rmsve"]
+    assert curve.points.tolist() == list(range(301))
+    assert curve.runs.shape == (4, 301)
+    np.testing.assert_allclose(curve.mean, curve.runs.mean(axis=0))
+    assert sound.weights.shape == sound.snapshots[0]["weights"].shape == (4, 10)
+    assert diverged.weights.dtype == float
+    assert np.isnan(diverged.weights).all()
+    rows = result.to_frame().query("config == 0 and metric == 'rmsve'")
+    assert rows["mean"].tolist() == curve.mean.tolist()
+    rows = result.to_frame(runs=True).query("config == 0 and metric == 'rmsve'")
+    assert np.array_equal(rows.pivot(index="run", columns="episode", values="value"), curve.runs)
+    assert set(rows["algorithm.alpha"]) == {0.01}
+    assert result.values(config=0).configs[0]["true_values"].shape == (1000,)
+    assert "Diverged: 4 runs" in repr(result)
+    result.save_weights(tmp_path / "w.npz")
+    assert np.array_equal(np.load(tmp_path / "w.npz")["0/weights"], sound.weights)
+    with pytest.raises(tilewalk.TilewalkError, match=r"3 configs; use configs\[k\].curves"):
+        _ = result.curves
+
+
+def test_the_number_of_threads_changes_nothing_and_progress_rises_to_one():
+    shares, changes = [], {"episodes": 20_000, "runs": 12}
+    many = tilewalk.run(TD, changes, workers=3, progress=shares.append)
+    assert np.array_equal(many.weights, tilewalk.run(TD, changes, workers=1).weights)
+    assert len(np.unique(many.weights, axis=0)) == 12
+    assert shares[0] < shares[-1] == 1
+
+
+@pytest.fixture(params=["here", "service"])
+def place(request):
+    return tilewalk if request.param == "here" else request.getfixturevalue("client")
+
+
+def test_traces_analyses_and_features(place):
+    step = {"states": [150], "rewards": [1]}
+    trace = place.trace(TD, {"episodes": [step], "algorithm.alpha": 0.5})
+    assert trace.weights.tolist() == [0, 0.5, *[0] * 8]
+    assert "Episode 0" in str(trace)
+    walk = {"kind": "random_walk", "states": 5, "max_jump": 1, "left_reward": 0}
+    analysis = place.analyse(TD, {"environment": walk, "approximator.groups": 5})
+    np.testing.assert_allclose(analysis.values, np.arange(1, 6) / 6)
+    assert analysis.action_values.shape == (5, 2)
+    spec = {"environment": walk, "approximator": {"kind": "tabular"}, "states": np.array([2, 5])}
+    assert np.array_equal(place.features(spec).matrix(), np.eye(5)[[1, 4]])
+
+
+def test_a_bad_spec_names_its_fields(place):
+    with pytest.raises(tilewalk.InvalidInput) as raised:
+        place.run(TD, {"algorithm.alpha": -1, "runs": 0})
+    assert [fault.field for fault in raised.value.errors] == ["algorithm.alpha", "runs"]
+    with pytest.raises(tilewalk.InvalidInput, match="is an analysis"):
+        place.run("example-13.1")
+    with pytest.raises(tilewalk.InvalidInput, match=r"set a value for algorithm\.alpha"):
+        place.trace("figure-13.1")
+
+
+def interrupt(done):
+    if done > 0:
+        raise KeyboardInterrupt
+
+
+def test_an_interrupt_stops_the_threads():
+    with pytest.raises(KeyboardInterrupt):
+        tilewalk.run(TD, ENDLESS | {"runs": 8}, progress=interrupt)
+    until(lambda: not any(each.name.startswith("tilewalk_") for each in threading.enumerate()))
+
+
+def test_an_interrupt_cancels_on_the_service(client):
+    with pytest.raises(KeyboardInterrupt):
+        client.run(TD, ENDLESS | {"name": "interrupted"}, progress=interrupt)
+    assert [each.status for each in client.list(name="interrupted")] == ["cancelled"]
+
+
+def test_an_experiments_life_on_a_service(client):
+    id = client.submit(TD, ENDLESS, idempotency_key="once é").id
+    assert client.submit(TD, ENDLESS, idempotency_key="once é").id == id
+    with pytest.raises(tilewalk.WaitTimeout, match=f"{id} is still"):
+        client.wait(id, timeout=0.1)
+    assert client.cancel(id).status == client.wait(id).status == "cancelled"
+    with pytest.raises(tilewalk.NoResult, match="was cancelled"):
+        client.result(id)
+    client.delete(id)
+    with pytest.raises(tilewalk.NotFound):
+        client.get(id)
+
+
+def test_imports_wait_until_they_are_needed(server):
+    script = f"""
+import sys, tilewalk, tilewalk.cli
+assert not {{"numpy", "pydantic", "httpx2"}} & set(sys.modules)
+client = tilewalk.Client({server!r})
+result = client.run({TD!r}, {{"episodes": 5}})
+result.configs, repr(result), str(client.trace({TD!r}))
+assert not {{"numba", "pandas"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(tilewalk, name).__name__ == name for name in tilewalk.__all__)
+    assert not hasattr(tilewalk, "absent")
