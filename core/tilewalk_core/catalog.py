@@ -31,6 +31,7 @@ METRICS = {
     "return": "The undiscounted sum of an episode's rewards: the mean since the previous point.",
     "steps": "The length of an episode: the mean since the previous point.",
     "average_reward": "In a continuing task, the mean reward per step since the previous point.",
+    "average_reward_estimate": "R̄, the algorithm's own estimate of the average reward.",
     "rmsve": "The root of the value error weighted by μ (9.1), from before learning.",
     "rmse": "The same with all non-terminal states weighted alike.",
     "performance": "The exact value J of the start under the policy, from before learning.",

@@ -11,6 +11,8 @@ class Limits(BaseModel):
     states: int = Field(1_000_000, description="states of a finite environment")
     weights: int = Field(10_000_000, description="weights of one approximator")
     feature_entries: int = Field(60_000_000, description="entries in a table of features")
+    lstd_entries: int = Field(25_000_000, description="entries in LSTD's d × d matrix")
+    sweep_moves: int = Field(20_000_000, description="transitions in a sweep of the model")
     episode_steps: int = Field(100_000_000, description="steps in one episode")
     runs: int = Field(1_000_000, description="runs, summed over a sweep")
     configs: int = Field(10_000, description="configs in a sweep")

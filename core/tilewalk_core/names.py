@@ -1,3 +1,3 @@
 """Names that replies use, kept apart so that code which only reads replies imports little."""
 
-WEIGHT_SETS = ("weights", "critic_weights")
+WEIGHT_SETS = ("weights", "critic_weights", "secondary_weights")

@@ -14,13 +14,14 @@ def example(spec):
     return {"kind": kind_of(spec), **spec.example}
 
 
-def assert_trace_matches_run(environment, approximator, algorithm):
+def assert_trace_matches_run(environment, approximator, algorithm, run=None):
     parts = {"environment": environment, "approximator": approximator, "algorithm": algorithm}
-    spec = parts | {"episodes": 3, "max_steps": 25, "seed": 5, "gamma": 0.9}
+    spec = parts | {"seed": 5} | (run or {"episodes": 3, "max_steps": 25, "gamma": 0.9})
     trace, results = traced(spec), run_one(spec | {"metrics": []})
     assert trace["weights"] != trace["initial_weights"]
     np.testing.assert_allclose(results.weights["weights"][0], trace["weights"], rtol=0, atol=1e-12)
-    assert traced(spec | {"episodes": trace["episodes"]})["weights"] == trace["weights"]
+    if trace["episodes"]:  # a sweep of the model has none
+        assert traced(spec | {"episodes": trace["episodes"]})["weights"] == trace["weights"]
 
 
 RANDOM_START = {"initial_weights": {"kind": "normal"}}
@@ -30,7 +31,10 @@ TILES = {"kind": "tiles", "tilings": 4, "tiles": 2} | RANDOM_START
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS, ids=kind_of)
 def test_algorithm(algorithm):
-    assert_trace_matches_run(CORRIDOR, TILES, example(algorithm))
+    if algorithm.parse(example(algorithm)).averages_reward():
+        assert_trace_matches_run({"kind": "pendulum"}, TILES, example(algorithm), {"steps": 75})
+    else:
+        assert_trace_matches_run(CORRIDOR, TILES, example(algorithm))
 
 
 @pytest.mark.parametrize("approximator", APPROXIMATORS, ids=kind_of)

@@ -12,6 +12,7 @@ METRIC_TITLES = {
     "return": "Total reward per episode",
     "steps": "Steps per episode",
     "average_reward": "Reward per step",
+    "average_reward_estimate": "R̄: estimated average reward",
     "rmsve": "√VE: RMS value error, weighted by μ",
     "rmse": "RMS error over states",
     "performance": "J(θ): exact value of the start",

@@ -46,6 +46,7 @@ class Curves(BaseModel):
 class WeightSets(BaseModel):
     weights: list[Numbers] = Field(description="One list per run; nulls if it diverged.")
     critic_weights: list[Numbers] | None = None
+    secondary_weights: list[Numbers] | None = Field(None, description="TDC's vector v.")
 
 
 class Snapshot(WeightSets):

@@ -38,6 +38,8 @@ class Trace(BaseModel):
     initial_weights: Numbers
     weights: Numbers
     critic_weights: Numbers | None
+    secondary_weights: Numbers | None = Field(None, description="TDC's vector v.")
+    average_reward: float | None = Field(None, description="R̄, for methods that learn it.")
 
 
 @router.post("/traces", responses={200: {"model": Trace, "content": {"text/plain": {}}}})

@@ -1,4 +1,4 @@
-"""What every algorithm offers, and its three families."""
+"""What every algorithm offers, and its families."""
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol
 
@@ -6,13 +6,14 @@ from pydantic import AfterValidator, Field
 
 from tilewalk_core.algorithms.targets import ActionValues, StateValues, Values
 from tilewalk_core.approximators import AnyApproximator
-from tilewalk_core.approximators.base import Approximator
+from tilewalk_core.approximators.base import Approximator, LinearApproximator
+from tilewalk_core.environments.base import Environment
 from tilewalk_core.errors import Refusal, within
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.limits import Limits
 from tilewalk_core.optimizers import AnyOptimizer, Optimizer, Sgd
 from tilewalk_core.policies import gaussian
-from tilewalk_core.policies.base import Actor
+from tilewalk_core.policies.base import Actor, Policy
 from tilewalk_core.policies.greedy import new_epsilon_greedy
 from tilewalk_core.policies.softmax import new_softmax
 from tilewalk_core.running.assembly import Assembly
@@ -48,12 +49,8 @@ class Role(NamedTuple):
 
 class Algorithm(Spec):
     kind: str
-    alpha: AnyRate
-    """The book's α, never divided by anything: a number, "2^-13", "0.5/8" or a schedule."""
-    optimizer: AnyOptimizer = Field(default_factory=Sgd)
-    """How a gradient becomes a step."""
 
-    example: ClassVar[dict[str, Any]] = {"alpha": 0.01}
+    example: ClassVar[dict[str, Any]]
     """Fields for a small instance, shown in the catalog and run by the contract tests."""
     rule: ClassVar[str]
     """The update as the book writes it, for traces and feedback."""
@@ -61,6 +58,8 @@ class Algorithm(Spec):
     """Whether it evaluates a given policy, rather than learning one."""
     needs_episodes: ClassVar[bool] = False
     """Whether it learns only once an episode is over."""
+    bootstraps: ClassVar[bool] = True
+    """Whether a truncated episode's last target uses the state where it stopped."""
     needs_last_action: ClassVar[bool] = False
     """Whether a truncated episode's last target uses the action that would have come next."""
 
@@ -70,6 +69,22 @@ class Algorithm(Spec):
     def policy_over(self, estimator: Estimator, assembly: Assembly) -> Any:
         """The policy that is followed, given the main estimator."""
         raise NotImplementedError
+
+    def followed(self, method: "Method") -> Policy:
+        """The given policy that chooses the actions, and so decides μ."""
+        return method.policy
+
+    def written_rule(self) -> str:
+        """`rule`, for these very settings."""
+        return self.rule
+
+    def averages_reward(self) -> bool:
+        """Whether it learns R̄, the average reward, in place of discounting."""
+        return False
+
+    def sweeps(self) -> bool:
+        """Whether it samples nothing, and makes one sweep of the model per episode or step."""
+        return False
 
     def needs_actions(self) -> bool:
         """Whether a replayed episode must say which actions were taken."""
@@ -85,16 +100,67 @@ class Algorithm(Spec):
     def roles(self, method: "Method") -> dict[str, Role]:
         """The sets of weights, by the name that results give them."""
         outputs = self.outputs(method.environment.action_space())
-        return {"weights": Role("approximator", method.approximator, outputs, self.optimizer)}
+        return {"weights": Role("approximator", method.approximator, outputs, Sgd())}
 
     def check(self, method: "Method", limits: Limits) -> None:
         """Refuse a method in which this algorithm makes no sense. Fields are named from the top."""
         for role in self.roles(method).values():
             with within(role.field):
                 role.approximator.check(method.environment.state_space(), role.outputs, limits)
+        if self.averages_reward() and method.discount != 1:
+            reason = f"{self.kind} learns the average reward in place of discounting"
+            raise Refusal("gamma", f"{reason}; leave this out")
+
+    def check_run(self, environment: Environment, in_steps: bool) -> None:
+        """Refuse a way of sampling that makes no sense. Replayed episodes are not asked."""
+        if in_steps and not environment.continuing():
+            raise Refusal("steps", f"is for continuing tasks; {environment.kind} needs episodes")
+        if in_steps and self.needs_episodes:
+            reason = f"{self.kind} learns only when an episode ends"
+            raise Refusal("steps", f"{reason}; give episodes and max_steps")
+        if self.averages_reward() and not environment.continuing():
+            reason = f"the average reward is for continuing tasks, and {environment.kind} ends"
+            raise Refusal("algorithm", f"{reason}; use sarsa, or actor_critic without beta")
+
+    def require_linear(self, method: "Method", name: str) -> None:
+        if not isinstance(method.approximator, LinearApproximator):
+            advice = "use tiles, fourier or any other kind of features"
+            raise Refusal("approximator.kind", f"{name} is for linear approximators; {advice}")
+
+    def step_cost(self, method: "Method") -> float:
+        """Roughly how many numbers one step touches. It sizes shards and never changes a result."""
+        space = method.environment.state_space()
+        return sum(
+            role.outputs * role.approximator.cost(space)
+            if role.optimizer.kind == "sgd"
+            else role.approximator.weight_count(space, role.outputs)
+            for role in self.roles(method).values()
+        )
+
+    def trace_numbers(self, method: "Method") -> float:
+        """Roughly how many numbers a trace shows, or works out, for one step."""
+        return 3 * method.weight_count()
 
 
-class ValueMethod(Algorithm):
+class StepSized(Algorithm):
+    """Learns by steps along a gradient."""
+
+    alpha: AnyRate
+    """The book's α, never divided by anything: a number, "2^-13", "0.5/8" or a schedule."""
+    optimizer: AnyOptimizer = Field(default_factory=Sgd)
+    """How a gradient becomes a step."""
+
+    example: ClassVar[dict[str, Any]] = {"alpha": 0.01}
+
+    def roles(self, method: "Method") -> dict[str, Role]:
+        return {"weights": super().roles(method)["weights"]._replace(optimizer=self.optimizer)}
+
+    def require_sgd(self, name: str) -> None:
+        if not isinstance(self.optimizer, Sgd):
+            raise Refusal("algorithm.optimizer", f"{name} is derived for sgd; leave this out")
+
+
+class ValueMethod(StepSized):
     def values_and_policy(self, assembly: Assembly) -> tuple[Values, Any]:
         estimator, alpha = assembly.estimator("weights"), assembly.rate(self.alpha)
         values = StateValues(estimator, alpha) if self.predicts else ActionValues(estimator, alpha)
@@ -120,7 +186,7 @@ class ActionValueControl(ValueMethod):
         return new_epsilon_greedy(estimator, assembly.rate(self.epsilon), assembly.actions.size)
 
 
-class PolicyGradient(Algorithm):
+class PolicyGradient(StepSized):
     """Learns a softmax policy or, where the action is continuous, a Gaussian one."""
 
     def outputs(self, actions: ActionSpace) -> int:

@@ -37,6 +37,7 @@ class MonteCarlo(NamedTuple):
 
 class MonteCarloMethod(ValueMethod):
     needs_episodes: ClassVar[bool] = True
+    bootstraps: ClassVar[bool] = False
 
     def build(self, assembly: Assembly) -> Learner:
         values, policy = self.values_and_policy(assembly)

@@ -3,12 +3,13 @@
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tilewalk_core.algorithms.base import ActionValueControl, Learner
+from tilewalk_core.algorithms.loops import step_by_step
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.policies.greedy import EpsilonGreedy
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.world import World
-from tilewalk_core.spaces import State
+from tilewalk_core.spaces import Action, State
 from tilewalk_core.traces.log import Log
 
 
@@ -40,19 +41,17 @@ class OneStepControl(NamedTuple):
     backup: Backup
 
     def episode(self, world: World, log: Log | None) -> None:
-        s, t = world.reset(), 0
-        while True:
-            a = world.act(self.policy, s)
-            s_next, r, terminated, truncated = world.step(s, a)
-            target = r
-            if not terminated:
-                target += self.gamma * self.backup.next_value(self.policy, s_next)
-            if log is not None:
-                log.looking_ahead(r, None if terminated else (s_next, None))
-            self.values.move_toward(target, t, s, a, log)
-            if terminated or truncated:
-                return
-            s, t = s_next, t + 1
+        step_by_step(self, self.policy, world, log)
+
+    def learn_step(
+        self, t: int, s: State, a: Action, r: float, s_next: State, ends: bool, log: Log | None
+    ) -> None:
+        target = r
+        if not ends:
+            target += self.gamma * self.backup.next_value(self.policy, s_next)
+        if log is not None:
+            log.looking_ahead(r, None if ends else (s_next, None))
+        self.values.move_toward(target, t, s, a, log)
 
 
 class QLearning(ActionValueControl):

@@ -101,6 +101,7 @@ class Reinforce(PolicyGradient):
 
     rule: ClassVar[str] = "θ ← θ + α γᵗ [Gₜ − b(Sₜ)] ∇ln π(Aₜ | Sₜ, θ)"
     needs_episodes: ClassVar[bool] = True
+    bootstraps: ClassVar[bool] = False
 
     def roles(self, method: "Method") -> dict[str, Role]:
         critic = {"critic_weights": self.baseline.role("baseline")} if self.baseline else {}

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from tilewalk_core.algorithms.base import Learner, Prediction
+from tilewalk_core.algorithms.loops import step_by_step
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import part, unsigned
@@ -13,7 +14,7 @@ from tilewalk_core.limits import Limits
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.world import World
-from tilewalk_core.spaces import Finite, State
+from tilewalk_core.spaces import Action, Finite, State
 from tilewalk_core.traces.log import Log
 
 if TYPE_CHECKING:
@@ -35,14 +36,12 @@ class TowardTruth(NamedTuple):
     truth: Truth
 
     def episode(self, world: World, log: Log | None) -> None:
-        s, t = world.reset(), 0
-        while True:
-            a = world.act(self.policy, s)
-            s_next, _, terminated, truncated = world.step(s, a)
-            self.values.move_toward(self.truth.true_value(s), t, s, a, log)
-            if terminated or truncated:
-                return
-            s, t = s_next, t + 1
+        step_by_step(self, self.policy, world, log)
+
+    def learn_step(
+        self, t: int, s: State, a: Action, r: float, s_next: State, ends: bool, log: Log | None
+    ) -> None:
+        self.values.move_toward(self.truth.true_value(s), t, s, a, log)
 
 
 class Supervised(Prediction):

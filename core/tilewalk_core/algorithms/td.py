@@ -1,15 +1,19 @@
-"""n-step semi-gradient TD (§9.3, §9.4) and its control twin, Sarsa (§10.1, §10.2)."""
+"""n-step semi-gradient TD (§9.3, §9.4; off-policy, §11.1) and its control twin, Sarsa (§10.1)."""
 
 from typing import ClassVar, Literal, NamedTuple
 
-from tilewalk_core.algorithms.base import ActionValueControl, Learner, Prediction, ValueMethod
+from tilewalk_core.algorithms.base import ActionValueControl, Learner, ValueMethod
+from tilewalk_core.algorithms.loops import n_steps_behind
+from tilewalk_core.algorithms.off_policy import OffPolicy, TwoPolicies
 from tilewalk_core.algorithms.returns import discounted_rewards
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.compiled.parts import Size, fixed, part, size_of
+from tilewalk_core.estimator import Estimator
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.path import Path
 from tilewalk_core.running.world import World
+from tilewalk_core.schedules import Rate
 from tilewalk_core.spaces import Action, State
 from tilewalk_core.spec import Count
 from tilewalk_core.traces.log import Log
@@ -24,25 +28,7 @@ class NStep(NamedTuple):
     path: Path
 
     def episode(self, world: World, log: Log | None) -> None:
-        path, n = self.path, size_of(self.n)
-        s, t = world.reset(), 0
-        a = world.act(self.policy, s)
-        while True:
-            path.keep_choice(t, s, a)
-            s, r, terminated, truncated = world.step(s, a)
-            t += 1
-            path.keep_reward(t, r)
-            if terminated:
-                break
-            a = world.act(self.policy, s)
-            if truncated:
-                break
-            if t >= n:
-                self.update_time(t - n, n, s, a, False, log)
-        for tau in range(max(0, t - n), t):
-            self.update_time(tau, t - tau, s, a, terminated, log)
-            if world.halted():
-                return
+        n_steps_behind(self, size_of(self.n), self.policy, self.path, world, log)
 
     def update_time(
         self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
@@ -61,6 +47,43 @@ class NStep(NamedTuple):
         return discount * self.values.estimate(s, a)
 
 
+@part
+class OffPolicyNStep(NamedTuple):
+    v: Estimator
+    alpha: Rate
+    policies: TwoPolicies
+    gamma: float
+    n: Size
+    path: Path
+
+    def episode(self, world: World, log: Log | None) -> None:
+        n_steps_behind(self, size_of(self.n), self.policies.behaviour, self.path, world, log)
+
+    def update_time(
+        self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
+    ) -> None:
+        """w ← w + α ρ_τ ⋯ ρ_τ₊ₙ₋₁ [G − v̂(S_τ, w)] ∇v̂(S_τ, w) (7.9, 11.2)"""
+        v, path, alpha, rho = self.v, self.path, self.alpha.now(), 1.0
+        for t in range(tau, tau + n):
+            rho *= self.importance_ratio(path.state(t), path.action(t))
+        G, discount = discounted_rewards(path, tau, n, self.gamma)
+        if not terminated:
+            G += self.bootstrap(discount, s, a)
+        x = v.features(path.state(tau))
+        estimate = v.value(x)
+        if log is not None:
+            log.looking_ahead(path.reward(tau + 1), None if terminated else (s, a))
+            log.update(tau, path.state(tau), path.action(tau), G, estimate, alpha, ratio=rho)
+            log.add(gradient=log.gradient("weights", x))
+        v.update(x, alpha, rho * (G - estimate))
+
+    def importance_ratio(self, s: State, a: Action) -> float:
+        return self.policies.ratio_at(s, a)
+
+    def bootstrap(self, discount: float, s: State, a: Action) -> float:
+        return discount * self.v.value(self.v.features(s))
+
+
 class NStepMethod(ValueMethod):
     n: Count = 1
     """How many rewards a target holds before it bootstraps."""
@@ -70,14 +93,25 @@ class NStepMethod(ValueMethod):
         return NStep(values, policy, assembly.gamma, fixed(self.n, most=1), assembly.path(self.n))
 
 
-class Td(NStepMethod, Prediction):
+class Td(NStepMethod, OffPolicy):
     """Move each state's value toward the next n rewards plus the value of the state then reached.
 
-    With n = 1 this is semi-gradient TD(0).
+    With n = 1 this is semi-gradient TD(0). With a `behaviour` policy it is off-policy: each update
+    is weighted by the importance ratios of its n actions.
     """
 
     kind: Literal["td"] = "td"
     rule: ClassVar[str] = "w ← w + α [Rₜ₊₁ + … + γⁿ v̂(Sₜ₊ₙ, w) − v̂(Sₜ, w)] ∇v̂(Sₜ, w)"
+
+    def written_rule(self) -> str:
+        return self.rule if self.behaviour is None else self.rule.replace("α", "α ρₜ ⋯ ρₜ₊ₙ₋₁")
+
+    def build(self, assembly: Assembly) -> Learner:
+        if self.behaviour is None:
+            return super().build(assembly)
+        v, alpha = assembly.estimator("weights"), assembly.rate(self.alpha)
+        n, path = fixed(self.n, most=1), assembly.path(self.n)
+        return OffPolicyNStep(v, alpha, self.two_policies(assembly), assembly.gamma, n, path)
 
 
 class Sarsa(NStepMethod, ActionValueControl):

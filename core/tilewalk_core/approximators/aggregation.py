@@ -19,6 +19,9 @@ class Grouping(LinearApproximator):
         if self.feature_count(space) > states:
             raise Refusal("groups", f"must be at most the number of states, {states}")
 
+    def is_binary(self) -> bool:
+        return True
+
     def cost(self, space: Space) -> float:
         return 1
 

@@ -98,6 +98,10 @@ class Approximator(Spec):
             raise Refusal("kind", f"{self.kind} needs finitely many states; on these, {advice}")
         return space
 
+    def is_binary(self) -> bool:
+        """Whether it is linear in features that are all 0 or 1."""
+        return False
+
     def starts_at_random(self) -> bool:
         return isinstance(self.initial_weights, Distribution)
 

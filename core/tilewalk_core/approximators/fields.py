@@ -97,6 +97,9 @@ class Coarse(Fields):
     width: Widths | None = None
     """A field's full width, or one per dimension. By default three spacings of the grid."""
 
+    def is_binary(self) -> bool:
+        return True
+
     def radii(self, space: Space) -> Floats:
         return self.lengths(self.width, space, "width", spacings=3) / 2
 

@@ -31,6 +31,9 @@ class GivenTable(LinearApproximator):
             if len(row) != size:
                 raise Refusal(f"features.{number}", f"has {len(row)} numbers, the first row {size}")
 
+    def is_binary(self) -> bool:
+        return all(x in (0, 1) for row in self.features for x in row)
+
     def feature_count(self, space: Space) -> int:
         return len(self.features[0])
 

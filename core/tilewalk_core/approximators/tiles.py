@@ -96,6 +96,9 @@ class Tiles(LinearApproximator):
     def feature_count(self, space: Space) -> int:
         return self.tilings * math.prod(self.cells(space))
 
+    def is_binary(self) -> bool:
+        return True
+
     def cost(self, space: Space) -> float:
         return self.tilings
 

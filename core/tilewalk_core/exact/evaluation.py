@@ -1,7 +1,7 @@
 """The true values and the on-policy distribution of a policy."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -63,6 +63,15 @@ def evaluate(environment: Environment, policy: Policy, gamma: float) -> Evaluati
     defined = ~np.isnan(values)
     values = np.where(defined, values, 0)
     return Evaluation(values, defined, shares / shares.sum(), discounted, length, long_run)
+
+
+@remembered
+def evaluate_off_policy(
+    environment: Environment, policy: Policy, behaviour: Policy, gamma: float
+) -> Evaluation:
+    """The values of `policy`, with μ taken from `behaviour` (§11.4)."""
+    distribution = evaluate(environment, behaviour, gamma).distribution
+    return replace(evaluate(environment, policy, gamma), distribution=distribution)
 
 
 def require_values(environment: Environment, policy: Policy, gamma: float) -> None:

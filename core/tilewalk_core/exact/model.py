@@ -25,6 +25,12 @@ class Model:
         """states × actions: Σ Pr(s′ | s, a) values(s′)."""
         return np.asarray(self.moves @ values).reshape(self.rewards.shape)
 
+    def move_count(self) -> int:
+        """At most how many pairs of states any policy moves between."""
+        if isinstance(self.moves, Jumps):
+            return self.moves.states * min(2 * self.moves.reach + 1, self.moves.states)
+        return int(self.moves.nnz)
+
     def links(self) -> sparse.csr_array:
         """Which states each state and action can lead to, perhaps by way of junctions.
 

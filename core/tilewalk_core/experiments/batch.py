@@ -6,7 +6,6 @@ import numpy as np
 
 from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.compiled.kernels import compiled
-from tilewalk_core.exact.evaluation import evaluate
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.config import FROM_THE_START, VALUE_ERRORS, Config
 from tilewalk_core.randomness import stream_seed
@@ -26,6 +25,7 @@ COLUMNS = {
     "rmsve": slots.GAUGE_COLUMN,
     "rmse": slots.GAUGE_COLUMN + 1,
     "performance": slots.GAUGE_COLUMN,
+    "average_reward_estimate": slots.GAUGE_COLUMN,
 }
 
 
@@ -59,9 +59,9 @@ class Batch:
         self._assembly = assembly = Assembly(config, config.steps)
         learner = config.algorithm.build(assembly)
         self._recorder = recorder = self._new_recorder()
-        world = assembly.simulation(recorder if config.steps else Unobserved())
+        world = assembly.simulation(recorder if assembly.one_episode else Unobserved())
         seeds = np.array([stream_seed(config.seed, run) for run in runs], np.uint64)
-        episodes = config.episodes or 1
+        episodes = 1 if assembly.one_episode else config.length
         self._arguments = learner, world, recorder, tuple(assembly.memory), seeds, episodes
 
     def compile(self) -> None:
@@ -140,11 +140,13 @@ class Batch:
         config, assembly = self.config, self._assembly
         metrics, learned = set(config.metrics or ()), assembly.learned["weights"]
         if metrics.intersection(VALUE_ERRORS):
-            truth = evaluate(config.environment, config.policy, config.discount)
+            truth = config.truth()
             return gauges.value_errors(config.approximator, learned.estimator.w, truth)
         if "performance" in metrics:
             encoder = learned.approximator.build(assembly.space, learned.outputs).encoder
             twin = learned.estimator._replace(encoder=encoder)
             policy = config.algorithm.policy_over(twin, assembly)
             return gauges.performance(policy, config.environment.model(), config.discount)
+        if "average_reward_estimate" in metrics:
+            return gauges.Reading(assembly.average_reward)
         return gauges.NoGauge()

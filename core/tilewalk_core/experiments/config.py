@@ -9,13 +9,14 @@ from tilewalk_core.algorithms.base import PolicyGradient
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.arrays import Ints
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.evaluation import require_values
 from tilewalk_core.limits import Limits
 from tilewalk_core.method import Method
 from tilewalk_core.spaces import Finite
 from tilewalk_core.spec import Count, Index
 
-Metric = Literal["return", "steps", "average_reward", "rmsve", "rmse", "performance"]
+Metric = Literal[
+    "return", "steps", "average_reward", "average_reward_estimate", "rmsve", "rmse", "performance"
+]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 VALUE_ERRORS: tuple[Metric, ...] = ("rmsve", "rmse")
 FROM_THE_START: tuple[Metric, ...] = (*VALUE_ERRORS, "performance")
@@ -87,17 +88,13 @@ class Config(Method):
             raise Refusal("steps" if environment.continuing() else "episodes", "is required")
         if self.episodes is not None and self.steps is not None:
             raise Refusal("steps", "takes the place of episodes; give only one of them")
-        if self.steps is not None and not environment.continuing():
-            raise Refusal("steps", f"is for continuing tasks; {environment.kind} needs episodes")
-        if self.steps is not None and algorithm.needs_episodes:
-            reason = f"{algorithm.kind} learns only when an episode ends"
-            raise Refusal("steps", f"{reason}; give episodes and max_steps")
+        algorithm.check_run(environment, in_steps=self.steps is not None)
         if max(self.snapshots, default=0) > self.length:
             raise Refusal("snapshots", f"must be at most the number of {self.unit}, {self.length}")
 
     def _default_metrics(self) -> list[Metric]:
         space = self.environment.state_space()
-        wanted: list[Metric] = ["return", "steps", "average_reward"]
+        wanted: list[Metric] = ["return", "steps", "average_reward", "average_reward_estimate"]
         if isinstance(self.approximator, LinearApproximator):
             wanted += VALUE_ERRORS
         small = isinstance(space, Finite) and space.size <= DEFAULT_PERFORMANCE_STATES
@@ -107,6 +104,11 @@ class Config(Method):
 
     def _obstacle(self, metric: Metric) -> str | None:
         """Why this metric cannot be had, if it cannot."""
+        if metric == "average_reward_estimate":
+            learned = self.algorithm.averages_reward()
+            return None if learned else "is for methods that learn the average reward"
+        if self.algorithm.sweeps() and metric not in FROM_THE_START:
+            return "is for methods that act, and this one sweeps the model; use rmsve"
         if metric == "average_reward":
             return None if self.steps else "is for runs measured in steps; use return"
         if metric not in FROM_THE_START:
@@ -115,14 +117,14 @@ class Config(Method):
         if not isinstance(space, Finite):
             return f"needs exact values, and {self.environment.kind} has continuous states"
         if metric == "performance":
-            if self.algorithm.predicts or self.steps:
+            if self.algorithm.predicts or self.algorithm.averages_reward() or self.steps:
                 return "is for methods that learn a policy from episodes"
             too_many = space.size > MOST_PERFORMANCE_STATES
             return f"is for at most {MOST_PERFORMANCE_STATES} states" if too_many else None
         if not self.algorithm.predicts:
             return f"is for prediction, and {self.algorithm.kind} learns a policy"
         try:
-            require_values(self.environment, self.policy, self.discount)
+            self.require_truth()
         except Refusal as refusal:
             return f"needs true values, but {refusal}"
         return None

@@ -33,16 +33,9 @@ class Shard(NamedTuple):
 
 def run_seconds(config: Config) -> float:
     """A rough estimate for one run. It decides scheduling and never a result."""
-    environment, space = config.environment, config.environment.state_space()
-    steps = config.length * (
-        1 if config.steps else min(environment.typical_steps(), config.step_cap)
-    )
-    touched = sum(
-        role.outputs * role.approximator.cost(space)
-        if role.optimizer.kind == "sgd"
-        else role.approximator.weight_count(space, role.outputs)
-        for role in config.algorithm.roles(config).values()
-    )
+    in_steps = config.steps or config.algorithm.sweeps()
+    steps = config.length * (1 if in_steps else config.typical_steps())
+    touched = config.algorithm.step_cost(config)
     return SECONDS_PER_RUN + steps * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
 
 

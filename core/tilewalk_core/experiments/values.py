@@ -11,7 +11,6 @@ from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.formulas import every_combination
 from tilewalk_core.arrays import Floats, Records
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.evaluation import evaluate, require_values
 from tilewalk_core.exact.optimal import optimal_gain, optimum
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.config import Config
@@ -76,6 +75,7 @@ class _View:
         self.config, self.run, self.limits = config, run, limits
         self.time = config.length if snapshot is None else snapshot
         self.space, self.roles = config.environment.state_space(), config.algorithm.roles(config)
+        self.roles.pop("secondary_weights", None)  # they stand for errors, not for values
         self.axes: list[Report] | None = None
         if isinstance(self.space, Finite):
             count = min(points or MOST_STATES, self.space.size)
@@ -173,8 +173,8 @@ class _View:
         pairs = self.space.size * environment.action_space().size
         self.limits.require("solved_pairs", pairs, "environment")
         if config.algorithm.predicts:
-            require_values(environment, config.policy, config.discount)
-            truth = evaluate(environment, config.policy, config.discount)
+            config.require_truth()
+            truth = config.truth()
             shown = truth.shown_values()[states]
             return {"true_values": shown, "distribution": truth.distribution[states]}
         if config.discount == 1 and environment.continuing():

@@ -39,11 +39,13 @@ class Assembly:
         self.space = method.environment.state_space()
         self.actions = method.environment.action_space()
         self.gamma = float(method.discount)
+        self.one_episode = steps is not None and not method.algorithm.sweeps()
         self.max_steps = steps or method.step_cap
-        self.tally = new_tally(EPISODES if steps is None else STEPS)
+        self.tally = new_tally(STEPS if self.one_episode else EPISODES)
         self.rng = Stream(np.zeros(1, np.uint64))
         self.learned: dict[str, Learned] = {}
         self.memory: list[Floats] = []
+        self.average_reward = self.zeros(1)  # R̄, for the methods that learn it
 
     def zeros(self, size: int) -> Floats:
         """Memory that is zero at the start of every run."""

@@ -37,6 +37,16 @@ class NoGauge(NamedTuple):
 
 
 @part
+class Reading(NamedTuple):
+    """A number that the algorithm itself keeps."""
+
+    number: Floats
+
+    def measure(self) -> tuple[float, float]:
+        return self.number[0], math.nan
+
+
+@part
 class ValueErrors(NamedTuple):
     """√VE (9.1) under μ, and under the uniform distribution.
 

@@ -80,6 +80,10 @@ class Path(NamedTuple):
 
     def generate(self, world: World, policy: Actor) -> int:
         """Play a whole episode, S₀, A₀, R₁, …, R_T, and return T."""
+        return self.play_out(world, policy)[0]
+
+    def play_out(self, world: World, policy: Actor) -> tuple[int, bool]:
+        """The same, and whether it terminated. If it was cut off, S_T is kept too."""
         s, t = world.reset(), 0
         while True:
             a = world.act(policy, s)
@@ -87,8 +91,11 @@ class Path(NamedTuple):
             s, r, terminated, truncated = world.step(s, a)
             t += 1
             self.keep_reward(t, r)
-            if terminated or truncated:
-                return t
+            if terminated:
+                return t, True
+            if truncated:
+                self.states.write(self.slot(t), s)
+                return t, False
 
 
 def new_path(space: Space, action_space: ActionSpace, steps: int) -> Path:

@@ -64,7 +64,7 @@ class Steps:
                 steps.actions.append(actions.read(episode.actions[t]) if episode.actions else 0)
         if episode.terminated:
             return steps
-        if episode.last_state is None and not algorithm.needs_episodes:
+        if episode.last_state is None and algorithm.bootstraps:
             raise Refusal("last_state", "is required when the episode did not terminate")
         if episode.last_action is None and algorithm.needs_last_action and has_choice:
             reason = f"{algorithm.kind} bootstraps from it when the episode did not terminate"
@@ -123,7 +123,7 @@ class Replay:
 class Witness:
     """A world that writes down what happens in another."""
 
-    def __init__(self, world: World, limits: Limits, numbers_per_step: int) -> None:
+    def __init__(self, world: World, limits: Limits, numbers_per_step: float) -> None:
         self.episodes: list[Steps] = []
         self._world, self._limits, self._numbers_per_step = world, limits, numbers_per_step
         self._count = 0
@@ -153,6 +153,8 @@ class Witness:
         return self._world.halted()
 
 
-def require_short(steps: int, numbers_per_step: int, limits: Limits) -> None:
-    limits.require("trace_steps", steps, "episodes")
-    limits.require("trace_numbers", steps * numbers_per_step, "episodes")
+def require_short(
+    steps: int, numbers_per_step: float, limits: Limits, field: str = "episodes"
+) -> None:
+    limits.require("trace_steps", steps, field)
+    limits.require("trace_numbers", steps * numbers_per_step, field)

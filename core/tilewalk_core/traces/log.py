@@ -21,16 +21,32 @@ class Log:
         self._ahead: dict[str, Any] = {}
 
     def update(
-        self, t: int, s: State, a: Action, target: float, estimate: float, alpha: float, **more: Any
+        self,
+        t: int,
+        s: State,
+        a: Action,
+        target: float,
+        estimate: float,
+        alpha: float | None,
+        **more: Any,
     ) -> None:
         """Begin the row of an update at time `t`. `a` is None where actions play no part."""
         self.close()
         row = {"episode": self.episode, "t": t, "state": self.assembly.space.show(s)}
-        if a is not None and not self.assembly.method.algorithm.predicts:
+        if a is not None and self.assembly.method.algorithm.needs_actions():
             row["action"] = self.assembly.actions.show(a)
         self.rows.append(row | self._ahead)
         self._ahead = {}
         self.add(target=target, estimate=estimate, error=target - estimate, alpha=alpha, **more)
+
+    def sweep(self, estimates: Floats, errors: Floats, alpha: float, **more: Any) -> None:
+        """Begin the row of an update of all states at once, with its quantities by state."""
+        self.close()
+        of_one_state = dict.fromkeys(("state", "target", "estimate", "error"))
+        self.rows.append({"episode": self.episode, "t": 0} | of_one_state)
+        self.add(
+            targets=estimates + errors, estimates=estimates, errors=errors, alpha=alpha, **more
+        )
 
     def add(self, **quantities: Any) -> None:
         """More for the latest row. A trailing underscore, as in `return_`, is dropped."""
@@ -67,3 +83,5 @@ class Log:
     def close(self) -> None:
         if self.rows and "weights" not in self.rows[-1]:
             self.add(**{name: each.visible() for name, each in self.assembly.learned.items()})
+            if self.assembly.method.algorithm.averages_reward():
+                self.add(average_reward=self.assembly.average_reward[0])

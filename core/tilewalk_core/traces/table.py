@@ -17,7 +17,12 @@ HEADINGS = {
     "discount": "γᵗ",
     "probabilities": "π(·|S)",
     "eligibility": "∇ln π",
+    "trace": "z",
+    "ratio": "ρ",
+    "average_reward": "R̄ after",
+    "beta": "β",
     "alpha": "α",
+    "critic_trace": "critic z",
     "critic_alpha": "critic α",
     "critic_gradient": "critic gradient",
 }

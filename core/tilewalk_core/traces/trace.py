@@ -1,12 +1,12 @@
 """Run an algorithm uncompiled, on given or sampled episodes, and report every update."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
 from tilewalk_core.algorithms.base import Learner
-from tilewalk_core.errors import within
+from tilewalk_core.errors import Refusal, within
 from tilewalk_core.limits import Limits
 from tilewalk_core.method import Method
 from tilewalk_core.randomness import stream_seed
@@ -32,22 +32,37 @@ class TraceSpec(Method):
 
     episodes: Episodes = 1
     """How many to sample, as run 0 of the same experiment would; or the episodes to replay."""
+    steps: Count | None = None
+    """In place of a number of episodes, for a continuing task: one episode of this length."""
+
+    def resolved(self, limits: Limits) -> Self:
+        if not isinstance(self.episodes, list):
+            if self.steps is not None and self.episodes != 1:
+                raise Refusal("steps", "takes the place of episodes; give only one of them")
+            self.algorithm.check_run(self.environment, in_steps=self.steps is not None)
+        elif self.algorithm.sweeps():
+            reason = "this method sweeps the model and learns from no episodes"
+            raise Refusal("episodes", f"{reason}; give the number of sweeps")
+        elif self.steps is not None and [len(e.states) for e in self.episodes] != [self.steps]:
+            raise Refusal("steps", "must be the length of the one episode replayed, or left out")
+        return super().resolved(limits)
 
 
 def trace(spec: TraceSpec, limits: Limits) -> dict[str, Any]:
     spec = spec.resolved(limits)
-    numbers_per_step = 3 * spec.weight_count()
+    numbers_per_step = spec.algorithm.trace_numbers(spec)
     if isinstance(spec.episodes, list):
         episodes = read_episodes(spec.episodes, spec)
         require_short(sum(len(steps.rewards) for steps in episodes), numbers_per_step, limits)
-        assembly = replay_assembly(spec, episodes)
+        assembly = replay_assembly(spec, episodes, spec.steps)
         world: World = Replay(episodes, assembly.tally)
         count = len(episodes)
     else:
-        require_short(spec.episodes, numbers_per_step, limits)
-        assembly = Assembly(spec)
+        length = spec.steps or spec.episodes
+        require_short(length, numbers_per_step, limits, "steps" if spec.steps else "episodes")
+        assembly = Assembly(spec, spec.steps)
         world = witness = Witness(assembly.simulation(Unobserved()), limits, numbers_per_step)
-        episodes, count = witness.episodes, spec.episodes
+        episodes, count = witness.episodes, 1 if assembly.one_episode else length
 
     learner, log = spec.algorithm.build(assembly), Log(assembly)
     start_first_run(assembly)
@@ -57,8 +72,9 @@ def trace(spec: TraceSpec, limits: Limits) -> dict[str, Any]:
         shown = [episode.model_dump(exclude_none=True) for episode in spec.episodes]
     else:
         shown = [steps.shown(spec) for steps in episodes]
+    averages = spec.algorithm.averages_reward()
     return {
-        "rule": spec.algorithm.rule,
+        "rule": spec.algorithm.written_rule(),
         "gamma": spec.discount,
         "episodes": shown,
         "updates": log.rows,
@@ -66,6 +82,7 @@ def trace(spec: TraceSpec, limits: Limits) -> dict[str, Any]:
         "critic_weights": None,
         **initial,
         **weights_of(assembly),
+        **({"average_reward": float(assembly.average_reward[0])} if averages else {}),
     }
 
 
@@ -77,9 +94,10 @@ def read_episodes(episodes: list[Episode], method: Method) -> list[Steps]:
     return read
 
 
-def replay_assembly(method: Method, episodes: list[Steps]) -> Assembly:
+def replay_assembly(method: Method, episodes: list[Steps], steps: int | None = None) -> Assembly:
     """An assembly with room for these episodes, which no step cap cuts short."""
-    return Assembly(method.replace(max_steps=max(len(steps.rewards) for steps in episodes)))
+    longest = max(len(episode.rewards) for episode in episodes)
+    return Assembly(method.replace(max_steps=longest), steps)
 
 
 def start_first_run(assembly: Assembly) -> None:

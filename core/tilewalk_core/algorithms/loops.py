@@ -1,0 +1,62 @@
+"""The two ways in which the book's online methods go through an episode."""
+
+from typing import Protocol
+
+from tilewalk_core.compiled.parts import step
+from tilewalk_core.policies.base import Actor
+from tilewalk_core.running.path import Path
+from tilewalk_core.running.world import World
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.traces.log import Log
+
+
+class LearnsFromSteps(Protocol):
+    def learn_step(
+        self, t: int, s: State, a: Action, r: float, s_next: State, ends: bool, log: Log | None
+    ) -> None:
+        """Learn from Sₜ, Aₜ, Rₜ₊₁, Sₜ₊₁. If the step `ends` in a terminal, never look that up."""
+
+
+class LooksAhead(Protocol):
+    def update_time(
+        self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
+    ) -> None:
+        """Update the estimate for time τ, given where the n steps since then have led."""
+
+
+@step
+def step_by_step(learner: LearnsFromSteps, policy: Actor, world: World, log: Log | None) -> None:
+    """Act, learn, and only then choose the next action."""
+    s, t = world.reset(), 0
+    while True:
+        a = world.act(policy, s)
+        s_next, r, terminated, truncated = world.step(s, a)
+        learner.learn_step(t, s, a, r, s_next, terminated, log)
+        if terminated or truncated:
+            return
+        s, t = s_next, t + 1
+
+
+@step
+def n_steps_behind(
+    learner: LooksAhead, n: int, policy: Actor, path: Path, world: World, log: Log | None
+) -> None:
+    """Act, choose the next action, and then learn about the time n steps ago (§7.1, §7.2)."""
+    s, t = world.reset(), 0
+    a = world.act(policy, s)
+    while True:
+        path.keep_choice(t, s, a)
+        s, r, terminated, truncated = world.step(s, a)
+        t += 1
+        path.keep_reward(t, r)
+        if terminated:
+            break
+        a = world.act(policy, s)
+        if truncated:
+            break
+        if t >= n:
+            learner.update_time(t - n, n, s, a, False, log)
+    for tau in range(max(0, t - n), t):
+        learner.update_time(tau, t - tau, s, a, terminated, log)
+        if world.halted():
+            return

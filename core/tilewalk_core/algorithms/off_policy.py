@@ -1,0 +1,59 @@
+"""Learning about one policy while following another (§5.5, §11.1)."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tilewalk_core.algorithms.base import Prediction
+from tilewalk_core.compiled.parts import part
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.limits import Limits
+from tilewalk_core.policies import AnyPolicy
+from tilewalk_core.policies.base import Chooser, Policy
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.spaces import Action, Finite, State
+
+if TYPE_CHECKING:
+    from tilewalk_core.method import Method
+
+
+@part
+class TwoPolicies(NamedTuple):
+    target: Chooser
+    behaviour: Chooser
+
+    def ratio_at(self, s: State, a: Action) -> float:
+        """ρ = π(a | s) / b(a | s) (11.1)"""
+        wanted = self.target.probabilities(s)[a]
+        return float(wanted / self.behaviour.probabilities(s)[a]) if wanted > 0 else 0.0
+
+
+class OffPolicy(Prediction):
+    behaviour: AnyPolicy | None = None
+    """The policy b that chooses the actions, while `policy` is evaluated. By default `policy`."""
+
+    def followed(self, method: "Method") -> Policy:
+        return self.behaviour or method.policy
+
+    def needs_actions(self) -> bool:
+        return self.behaviour is not None
+
+    def check(self, method: "Method", limits: Limits) -> None:
+        super().check(method, limits)
+        if self.behaviour is None:
+            return
+        environment, space = method.environment, method.environment.state_space()
+        with within("algorithm.behaviour"):
+            self.behaviour.check(environment, limits)
+            if not isinstance(space, Finite):
+                return
+            wanted, taken = method.policy.table(environment), self.behaviour.table(environment)
+            if len(missing := np.argwhere((wanted > 0) & (taken == 0))):
+                s, a = missing[0]
+                never = f"action {environment.action_space().show(a)} in state {space.show(s)}"
+                raise Refusal("", f"never takes {never}; it must take all that the policy may")
+
+    def two_policies(self, assembly: Assembly) -> TwoPolicies:
+        method = assembly.method
+        policies = method.policy, self.followed(method)
+        return TwoPolicies(*(policy.build(method.environment) for policy in policies))
