@@ -26,13 +26,16 @@ class MonteCarlo(NamedTuple):
         path = self.path
         T = path.generate(world, self.policy)
         G = self.returns(T)
-        for t in range(T):
+        for t in self.update_order(T):
             self.values.move_toward(G[t], t, path.state(t), path.action(t), log)
             if world.halted():
                 return
 
     def returns(self, T: int) -> Floats:
         return fill_returns(self.path, T, self.gamma, self.G)
+
+    def update_order(self, T: int) -> range:
+        return range(T)
 
 
 class MonteCarloMethod(ValueMethod):

@@ -1,0 +1,65 @@
+"""Reading what students hand in. Nothing here trusts the shape of an answer."""
+
+from typing import Any
+
+import numpy as np
+
+from tilewalk_core.arrays import Floats
+from tilewalk_core.spec import quoted
+
+LONGEST_ERROR = 2000
+
+
+class Unusable(Exception):
+    """An answer that cannot be marked. The message is the student's feedback."""
+
+
+class Missing(Unusable):
+    """There is no answer to mark."""
+
+
+def require_given(answer: Any) -> None:
+    """`{"error": text}` is how a runner says that the student's code gave no result."""
+    if answer is None:
+        raise Missing("No answer was given.")
+    if isinstance(answer, dict) and isinstance(error := answer.get("error"), str):
+        shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in error[-LONGEST_ERROR:])
+        raise Missing(f"Your code gave no answer: {shown}")
+
+
+def field_of(answer: Any, *names: str) -> tuple[str, Any]:
+    """The first of `names` that an answer has, and its value."""
+    require_given(answer)
+    for name in names:
+        if isinstance(answer, dict) and answer.get(name) is not None:
+            return name, answer[name]
+    wanted = " or ".join(f"'{name}'" for name in names)
+    raise Unusable(f"The answer must be an object with {wanted}, not {quoted(answer)}.")
+
+
+def numbers(value: Any, name: str, *shape: int) -> Floats:
+    """An array of this shape. Null counts as NaN, which is how strict JSON writes an overflow."""
+    array = any_numbers(value, name)
+    if array.squeeze().shape != tuple(size for size in shape if size != 1):
+        raise Unusable(f"'{name}' must hold {_sized(shape)}; it holds {_sized(array.shape)}.")
+    return array.reshape(shape)
+
+
+def any_numbers(value: Any, name: str) -> Floats:
+    try:
+        return np.array(value, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        needed = "only numbers, in lists of equal length"
+        raise Unusable(f"'{name}' must hold {needed}, not {quoted(value)}.") from None
+
+
+def flat_weights(value: Any, name: str, count: int, outputs: int) -> Floats:
+    """One flat list, or one row for each action."""
+    array = any_numbers(value, name)
+    if array.ndim == 2 and len(array) == outputs:
+        array = array.ravel()
+    return numbers(array, name, count)
+
+
+def _sized(shape: tuple[int, ...]) -> str:
+    return "one number" if shape in ((), (1,)) else f"{' × '.join(map(str, shape))} numbers"

@@ -1,0 +1,95 @@
+"""Differences that a course may accept. The first value of each is the book's."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from tilewalk_core.spec import Spec
+
+Reading = dict[str, str]
+"""One value for each convention that matters to a question."""
+
+Accepted = (
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Field(min_length=1),
+    AfterValidator(lambda values: list(dict.fromkeys(values))),
+)
+
+MEANINGS = {
+    "policy_discount": {
+        "gamma_t": "the policy update at time t is multiplied by γᵗ",
+        "none": "the policy update has no factor γᵗ",
+    },
+    "baseline_discount": {
+        "none": "the baseline's update has no factor γᵗ",
+        "gamma_t": "the baseline's update at time t is multiplied by γᵗ",
+    },
+    "update_order": {
+        "forward": "updates run forward in time, each using the weights as they stand",
+        "backward": "updates run backward in time, each using the weights as they stand",
+        "summed": "an episode's updates are summed with the weights frozen, then applied",
+    },
+    "state_index": {
+        "position": "features are worked out from a state's position, counted from 0",
+        "number": "features are worked out from a state's own number, clamped to the last position",
+    },
+    "step_size": {
+        "as_given": "α is used as given",
+        "per_tiling": "α is divided by the number of tilings",
+    },
+    "tile_offsets": {
+        "as_given": "tilings are offset as the approximator's `offsets` says",
+        "odd": "tilings are offset by 1, 3, 5, … units by dimension",
+        "uniform": "tilings are offset by one unit in every dimension",
+    },
+    "error": {
+        "as_given": "rmsve is weighted by μ, and rmse is not",
+        "weighted": "the value error is weighted by μ",
+        "unweighted": "the value error counts every state alike",
+    },
+    "last_reward": {
+        "as_given": "the step that ends an episode earns the environment's reward",
+        "zero": "the step that ends an episode earns 0",
+    },
+}
+
+
+def book_value(name: str) -> str:
+    return next(iter(MEANINGS[name]))
+
+
+class Conventions(Spec):
+    """For each convention, the value that is accepted, or a list of them."""
+
+    policy_discount: Annotated[list[Literal["gamma_t", "none"]], *Accepted] = ["gamma_t"]
+    """Whether the policy update has γᵗ."""
+    baseline_discount: Annotated[list[Literal["none", "gamma_t"]], *Accepted] = ["none"]
+    """Whether the baseline's update has γᵗ."""
+    update_order: Annotated[list[Literal["forward", "backward", "summed"]], *Accepted] = ["forward"]
+    """The order of a Monte Carlo method's updates."""
+    state_index: Annotated[list[Literal["position", "number"]], *Accepted] = ["position"]
+    """For states numbered from 1: ⌊(s − 1)/size⌋ or ⌊s/size⌋."""
+    step_size: Annotated[list[Literal["as_given", "per_tiling"]], *Accepted] = ["as_given"]
+    """Whether α is divided by the number of tilings."""
+    tile_offsets: Annotated[list[Literal["as_given", "odd", "uniform"]], *Accepted] = ["as_given"]
+    """How tilings are offset."""
+    error: Annotated[list[Literal["as_given", "weighted", "unweighted"]], *Accepted] = ["as_given"]
+    """Whether a value error is weighted by μ."""
+    last_reward: Annotated[list[Literal["as_given", "zero"]], *Accepted] = ["as_given"]
+    """What the step that ends an episode earns."""
+
+    def departures(self) -> list[str]:
+        """The conventions that are not simply the book's."""
+        return [name for name in MEANINGS if getattr(self, name) != [book_value(name)]]
+
+    def readings(self, names: Iterable[str]) -> list[Reading]:
+        """Every accepted combination of these conventions."""
+        accepted = {name: getattr(self, name) for name in names}
+        combinations = itertools.product(*accepted.values())
+        return [dict(zip(accepted, values, strict=True)) for values in combinations]
+
+    def stated(self, names: Iterable[str]) -> dict[str, Any]:
+        """For a problem: each accepted value, with what it means."""
+        return {name: {x: MEANINGS[name][x] for x in getattr(self, name)} for name in names}

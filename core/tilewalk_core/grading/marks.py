@@ -1,0 +1,123 @@
+"""What marking an answer gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+Status = Literal["correct", "partial", "wrong", "missing", "malformed"]
+Visibility = Literal["visible", "hidden", "after_due_date", "after_published"]
+Detail = Literal["diagnosis", "verdict"]
+
+
+class Place(BaseModel):
+    """An update of a case. All four count from 0."""
+
+    case: int
+    update: int
+    episode: int
+    t: int
+
+    def __str__(self) -> str:
+        where = f"episode {self.episode + 1}, t = {self.t}"
+        return f"update {self.update + 1} of case {self.case + 1} ({where})"
+
+
+class Diagnosis(BaseModel):
+    """A known mistake that reproduces the answer."""
+
+    name: str
+    found: str
+    """What the answer does."""
+    rule: str
+    """What the book does."""
+    cases: list[int] = []
+    """The wrong cases that it reproduces, from 0."""
+    first_update: Place | None = None
+
+    def __str__(self) -> str:
+        shows = f" It first shows at {self.first_update}." if self.first_update else ""
+        return f"{self.name}: your answer {self.found}. {self.rule}{shows}"
+
+
+NOT_FINITE = Diagnosis(
+    name="not_finite",
+    found="holds NaN, infinity or null",
+    rule="Look for an overflow, a division by zero, or a step size that makes the weights diverge.",
+)
+NONE_FITS = "None of the known mistakes gives this answer."
+
+
+def explained(diagnoses: Sequence[Diagnosis]) -> list[str]:
+    """Lines of feedback for mistakes that each explain the same answer."""
+    several = ["Several mistakes give this answer, and it cannot tell them apart."]
+    return several * (len(diagnoses) > 1) + ([str(each) for each in diagnoses] or [NONE_FITS])
+
+
+@dataclass(frozen=True)
+class Mark:
+    credit: float
+    """The share of the question that is right."""
+    lines: Sequence[str]
+    """Feedback. It never holds a hidden case or a right answer."""
+    diagnoses: Sequence[Diagnosis] = ()
+    cases: Sequence[Status] = ()
+    first_update: Place | None = None
+
+    def status(self) -> Status:
+        if self.credit > 0:
+            return "correct" if self.credit == 1 else "partial"
+        if not self.cases or "wrong" in self.cases:
+            return "wrong"
+        return "malformed" if "malformed" in self.cases else "missing"
+
+
+class QuestionResult(BaseModel):
+    id: str
+    kind: str
+    title: str | None = None
+    status: Status | None
+    """Null, like the score, where it is withheld from a student."""
+    score: float | None
+    max_score: float
+    feedback: str
+    """Plain text, which may quote the student."""
+    mistakes: list[str] = []
+    diagnoses: list[Diagnosis] = []
+    cases: list[Status] = []
+    first_update: Place | None = None
+    """Where the answer first departs from the right one, if that can be told."""
+    visibility: Visibility = "visible"
+    detail: Detail = "diagnosis"
+
+    def for_student(self, released: bool) -> "QuestionResult":
+        """Without what the question keeps from students."""
+        withheld: dict[str, object] = {
+            "mistakes": [],
+            "diagnoses": [],
+            "cases": [],
+            "first_update": None,
+        }
+        if not released:
+            notice = "The result of this question is not shown."
+            unscored = {"status": None, "score": None, "feedback": notice}
+            return self.model_copy(update=withheld | unscored)
+        if self.detail == "verdict" and self.status in ("partial", "wrong"):
+            verdict = "Partly right." if self.status == "partial" else "Wrong."
+            return self.model_copy(update=withheld | {"feedback": verdict})
+        return self
+
+
+class Result(BaseModel):
+    score: float | None
+    max_score: float
+    questions: list[QuestionResult]
+    notes: list[str] = []
+    """About the submission as a whole."""
+
+    def for_student(self) -> "Result":
+        """A total would give a withheld score away, so it is withheld too."""
+        questions = [each.for_student(each.visibility == "visible") for each in self.questions]
+        score = None if any(each.score is None for each in questions) else self.score
+        return self.model_copy(update={"questions": questions, "score": score})

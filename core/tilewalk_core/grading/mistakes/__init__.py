@@ -1,0 +1,42 @@
+"""The catalogue of mistakes. An algorithm's own are one module here, and one line below."""
+
+from tilewalk_core.grading.mistakes import (
+    endings,
+    features,
+    policy_gradient,
+    returns,
+    settings,
+    targets,
+    updates,
+)
+from tilewalk_core.grading.mistakes.base import Fitted, Mistake
+
+MISTAKES: tuple[Mistake, ...] = (
+    *settings.MISTAKES,
+    *endings.MISTAKES,
+    *targets.MISTAKES,
+    *updates.MISTAKES,
+    *features.MISTAKES,
+    *returns.MISTAKES,
+    *policy_gradient.MISTAKES,
+)
+FITTED: tuple[Fitted, ...] = settings.FITTED
+
+DEPARTURES: dict[str, dict[str, tuple[Mistake, ...]]] = {
+    "policy_discount": {"none": (policy_gradient.NO_GAMMA_T,)},
+    "baseline_discount": {"gamma_t": (policy_gradient.DISCOUNTED_BASELINE,)},
+    "update_order": {
+        "backward": (returns.BACKWARD,),
+        "summed": (returns.SUMMED, returns.POLICY_SUMMED),
+    },
+    "state_index": {"number": (features.BY_NUMBER,)},
+    "step_size": {"per_tiling": (settings.PER_TILING,)},
+    "tile_offsets": {name: (features.with_offsets(name),) for name in ("odd", "uniform")},
+}
+"""The forms of each convention other than the book's. One that is not accepted is a mistake."""
+
+NAMES = sorted(
+    {mistake.name for mistake in MISTAKES}
+    | {form.name for values in DEPARTURES.values() for forms in values.values() for form in forms}
+    | {"other_convention"}
+)

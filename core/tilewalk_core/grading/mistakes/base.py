@@ -1,0 +1,98 @@
+"""A mistake is a small change to the real algorithm: to its settings, its input, or one step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from tilewalk_core.approximators.base import Approximator
+from tilewalk_core.arrays import Floats
+from tilewalk_core.method import Method
+from tilewalk_core.running.assembly import Assembly, Learned
+from tilewalk_core.running.tally import EPISODES, STEPS
+from tilewalk_core.traces.episodes import Steps
+
+if TYPE_CHECKING:
+    AnyPart = Any
+else:
+    AnyPart = object
+
+
+@dataclass
+class Scene:
+    """What an override may look at during a replay."""
+
+    stated: Method
+    """The settings as the case gives them."""
+    assembly: Assembly
+    episodes: list[Steps]
+    notes: dict[str, Any] = field(default_factory=dict)
+    """For overrides that work together."""
+
+    @property
+    def steps(self) -> Steps:
+        """The episode under way."""
+        return self.episodes[self.assembly.tally.counts[EPISODES]]
+
+    @property
+    def now(self) -> int:
+        """How many of its steps have been taken."""
+        counts = self.assembly.tally.counts
+        return int(counts[STEPS]) - sum(len(e.rewards) for e in self.episodes[: counts[EPISODES]])
+
+    def learned(self, w: Floats) -> Learned | None:
+        """The role that holds these weights. A given policy's have none."""
+        return next((x for x in self.assembly.learned.values() if x.estimator.w is w), None)
+
+    def approximator(self, w: Floats) -> Approximator | None:
+        return learned.approximator if (learned := self.learned(w)) else None
+
+
+class Override(AnyPart):  # type: ignore[misc]
+    """Methods that take the place of those of the parts named in `of`, wherever a learner has one.
+
+    `self` is the part itself, so its fields and `super()` work as in a subclass.
+    """
+
+    of: ClassVar[tuple[type, ...]]
+    scene: Scene
+
+    @classmethod
+    def but(cls, **settings: Any) -> Any:
+        """This override with other class attributes."""
+        return type(cls.__name__, (cls,), settings)
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    name: str
+    found: str
+    """What such an answer does; it follows "your answer"."""
+    rule: str
+    """What the book does."""
+    method: Callable[[Method], Method] | None = None
+    episodes: Callable[[list[Steps], Method], list[Steps]] | None = None
+    parts: tuple[type[Override], ...] = ()
+    when: Callable[[Method], bool] = lambda method: True
+    """Whether it can be made at all. One with `parts` also needs a learner that has them."""
+    screened: bool = True
+    """Whether cases are chosen to show it. A form that shows whenever another does need not be."""
+
+    def form(self, found: str | None = None, **changes: Any) -> Self:
+        """Another form of the same mistake."""
+        return replace(self, found=found or self.found, **changes)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A mistake with one number, which is fitted from the answer."""
+
+    at: Callable[[float], Mistake]
+    guesses: tuple[float, ...]
+    low: float
+    high: float
+
+
+def each_episode(
+    change: Callable[[Steps, Method], Steps],
+) -> Callable[[list[Steps], Method], list[Steps]]:
+    return lambda episodes, method: [change(steps, method) for steps in episodes]

@@ -1,0 +1,111 @@
+"""Mistakes in the features, as they show in a trace."""
+
+from functools import partial
+
+from tilewalk_core.algorithms.base import ActionValueControl
+from tilewalk_core.approximators.aggregation import Aggregation, Grouping
+from tilewalk_core.approximators.base import Encoding
+from tilewalk_core.approximators.tiles import Tiles
+from tilewalk_core.estimator import Estimator
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.grading.mistakes.settings import has_tilings, scaled, tilings_of
+from tilewalk_core.method import Method
+from tilewalk_core.spaces import Finite, Space, State
+
+
+def numbered_from(first: int, space: Space, approximator: object) -> bool:
+    """Whether states count from `first`, and fall into groups that an offset of one would move."""
+    grouped = isinstance(approximator, (Grouping, Tiles) if first else Aggregation)
+    return grouped and isinstance(space, Finite) and space.first == first
+
+
+def _numbered_from(first: int, method: Method) -> bool:
+    space, roles = method.environment.state_space(), method.algorithm.roles(method).values()
+    return any(numbered_from(first, space, role.approximator) for role in roles)
+
+
+class Shifted(Override):
+    of = (Estimator,)
+    first = 1
+
+    def shifted(self, s: State, last: int) -> State:
+        return min(s + 1, last)
+
+    def features(self, s: State) -> Encoding:
+        space = self.scene.assembly.space
+        if isinstance(space, Finite) and numbered_from(
+            self.first, space, self.scene.approximator(self.w)
+        ):
+            s = self.shifted(s, space.size - 1)
+        return super().features(s)
+
+
+class Averaged(Override):
+    of = (Estimator,)
+
+    def value(self, x: Encoding) -> float:
+        return self.action_value(x, 0)
+
+    def action_value(self, x: Encoding, a: int) -> float:
+        return super().action_value(x, a) / tilings_of(self.scene.approximator(self.w))
+
+
+class OneBlock(Override):
+    of = (Estimator,)
+
+    def action_value(self, x: Encoding, a: int) -> float:
+        return super().action_value(x, 0)
+
+    def update_action(self, x: Encoding, a: int, alpha: float, error: float) -> None:
+        super().update_action(x, 0, alpha, error)
+
+
+def with_offsets(offsets: str) -> Mistake:
+    return Mistake(
+        "wrong_tile_offsets",
+        f"uses {offsets} offsets for its tilings",
+        "Tilings are offset as the problem states.",
+        method=lambda m: m.replace(approximator=m.approximator.replace(offsets=offsets)),
+        when=lambda m: (
+            tilings_of(m.approximator) > 1 and m.environment.state_space().dimensions > 1
+        ),
+    )
+
+
+BY_NUMBER = Mistake(
+    "group_off_by_one",
+    "groups states by ⌊s/size⌋, although they count from 1",
+    "A state's group follows from its position counted from 0: with states from 1, ⌊(s − 1)/size⌋.",
+    parts=(Shifted,),
+    when=partial(_numbered_from, 1),
+)
+LESS_ONE = BY_NUMBER.form(
+    "groups states by ⌊(s − 1)/size⌋, although they count from 0",
+    rule="With states from 0, a state's group is ⌊s/size⌋.",
+    parts=(Shifted.but(first=0, shifted=lambda self, s, last: max(s - 1, 0)),),
+    when=partial(_numbered_from, 0),
+)
+AVERAGED = Mistake(
+    "averaged_tiles",
+    "averages the weights of the active tiles",
+    "A value is the sum of the active tiles' weights, and each has gradient 1.",
+    parts=(Averaged,),
+    when=has_tilings,
+)
+
+MISTAKES = (
+    LESS_ONE,
+    LESS_ONE.form(
+        parts=(Shifted.but(first=0, shifted=lambda self, s, last: (s - 1) % (last + 1)),),
+        screened=False,
+    ),
+    AVERAGED,
+    AVERAGED.form(method=partial(scaled, factor=lambda x: 1 / tilings_of(x)), screened=False),
+    Mistake(
+        "no_action_in_features",
+        "uses the same weights for every action",
+        "Each action has its own block of weights.",
+        parts=(OneBlock,),
+        when=lambda method: isinstance(method.algorithm, ActionValueControl),
+    ),
+)

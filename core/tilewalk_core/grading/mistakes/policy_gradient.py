@@ -1,0 +1,135 @@
+"""Mistakes in a softmax policy's gradient, and in REINFORCE."""
+
+import numpy as np
+
+from tilewalk_core.algorithms.reinforce import LearnedBaseline, MonteCarloPolicyGradient
+from tilewalk_core.approximators.base import Encoding
+from tilewalk_core.arrays import Floats
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.method import Method
+from tilewalk_core.policies.softmax import Softmax
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.traces.log import Log
+
+GRADIENT = "∇ln π(a | s) = x(s, a) − Σ_b π(b | s) x(s, b)."
+BASELINE = (
+    "δ = Gₜ − v̂(Sₜ, w) is worked out once; then w moves by αʷ δ ∇v̂(Sₜ, w), and θ by the same δ."
+)
+
+
+class OwnFeatureOnly(Override):
+    of = (Softmax,)
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        return (np.arange(self.scene.assembly.actions.size) == a).astype(float)
+
+
+class OverProbability(OwnFeatureOnly):
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        return super().log_slopes(x, a) / self.probabilities_at(x)[a]
+
+
+class PlainExponentials(Override):
+    of = (Softmax,)
+
+    def probabilities_at(self, x: Encoding) -> Floats:
+        actions = range(self.scene.assembly.actions.size)
+        powers = np.exp([self.h.action_value(x, a) for a in actions])
+        return powers / powers.sum()
+
+
+class NoDiscount(Override):
+    of = (MonteCarloPolicyGradient,)
+
+    def discount(self, t: int) -> float:
+        return 1.0
+
+
+class LateDiscount(Override):
+    of = (MonteCarloPolicyGradient,)
+
+    def discount(self, t: int) -> float:
+        return self.gamma ** (t + 1)
+
+
+class DiscountedBaseline(Override):
+    of = (LearnedBaseline,)
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
+        super().fit(s, self.scene.assembly.gamma**t * delta, t, log)
+
+
+class FitsAdvantage(Override):
+    of = (LearnedBaseline,)
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
+        super().fit(s, delta - self.baseline_at(s), t, log)
+
+
+class BaselineFirst(Override):
+    of = (MonteCarloPolicyGradient, LearnedBaseline)
+    fitted = False
+
+    def learn_from(self, t: int, G: float, log: Log | None) -> None:
+        s = self.path.state(t)
+        self.baseline.fit(s, G - self.baseline.baseline_at(s), t, None)
+        super().learn_from(t, G, log)
+
+    def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
+        """Of the two calls at each step, only the early one counts."""
+        self.fitted = not self.fitted
+        if self.fitted:
+            super().fit(s, delta, t, log)
+
+
+def has_baseline(method: Method) -> bool:
+    return getattr(method.algorithm, "baseline", None) is not None
+
+
+NO_GAMMA_T = Mistake(
+    "missing_gamma_t",
+    "leaves γᵗ out of the policy update",
+    "The policy update at time t is multiplied by γᵗ.",
+    parts=(NoDiscount,),
+)
+DISCOUNTED_BASELINE = Mistake(
+    "discounted_baseline",
+    "multiplies the baseline's update by γᵗ",
+    "Only the policy update has the factor γᵗ.",
+    parts=(DiscountedBaseline,),
+)
+
+MISTAKES = (
+    Mistake(
+        "missing_expected_feature",
+        "takes ∇ln π as x(s, a) alone",
+        GRADIENT,
+        parts=(OwnFeatureOnly,),
+    ),
+    Mistake(
+        "gradient_over_probability",
+        "takes ∇ln π as x(s, a)/π(a | s)",
+        GRADIENT,
+        parts=(OverProbability,),
+    ),
+    Mistake(
+        "softmax_overflow",
+        "overflows in exp(h) when the preferences are large",
+        "Subtract the largest preference before taking exp; the probabilities stay the same.",
+        parts=(PlainExponentials,),
+    ),
+    NO_GAMMA_T.form("multiplies the policy update by γᵗ⁺¹", parts=(LateDiscount,)),
+    Mistake(
+        "baseline_updated_first",
+        "takes Gₜ − b for the policy after the baseline has moved",
+        BASELINE,
+        parts=(BaselineFirst,),
+        when=has_baseline,
+    ),
+    Mistake(
+        "baseline_fits_advantage",
+        "fits the baseline to Gₜ − b, not to Gₜ",
+        BASELINE,
+        parts=(FitsAdvantage,),
+    ),
+)

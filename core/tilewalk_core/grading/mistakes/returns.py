@@ -1,0 +1,122 @@
+"""Mistakes in a Monte Carlo method's returns, and other orders for its updates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tilewalk_core.algorithms.gradient_mc import MonteCarlo
+from tilewalk_core.algorithms.reinforce import MonteCarloPolicyGradient
+from tilewalk_core.arrays import Floats
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.grading.mistakes.settings import other_discount
+from tilewalk_core.grading.mistakes.updates import plain_steps
+from tilewalk_core.optimizers import PlainSteps
+from tilewalk_core.running.world import World
+from tilewalk_core.traces.log import Log
+
+LEARNERS = (MonteCarlo, MonteCarloPolicyGradient)
+RULE = "Gₜ = Rₜ₊₁ + γRₜ₊₂ + … to the end of the same episode."
+
+
+class OtherReturns(Override):
+    of = LEARNERS
+
+    @staticmethod
+    def changed(G: Floats, R: Floats, gamma: float) -> Floats:
+        raise NotImplementedError
+
+    def returns(self, T: int) -> Floats:
+        return self.changed(super().returns(T)[:T], np.array(self.scene.steps.rewards), self.gamma)
+
+
+def _returns(name: str, found: str, changed: Callable[[Floats, Floats, float], Floats]) -> Mistake:
+    return Mistake(name, found, RULE, parts=(OtherReturns.but(changed=staticmethod(changed)),))
+
+
+def _powers(gamma: float, R: Floats) -> Floats:
+    return gamma ** np.arange(len(R), dtype=float)
+
+
+def _from_the_end(values: Floats) -> Floats:
+    return np.cumsum(values[::-1])[::-1]
+
+
+class CarriedOver(Override):
+    of = LEARNERS
+    carried = 0.0
+
+    def returns(self, T: int) -> Floats:
+        G = super().returns(T)[:T] + self.carried * self.gamma ** np.arange(T, 0, -1.0)
+        self.carried = G[0]
+        return G
+
+
+class Backward(Override):
+    of = LEARNERS
+
+    def update_order(self, T: int) -> range:
+        return range(T - 1, -1, -1)
+
+
+class Summed(Override):
+    of = (*LEARNERS, PlainSteps)
+    frozen: tuple[str, ...] = ("weights", "critic_weights")
+
+    def inlet(self, w: Floats, alpha: float) -> tuple[Floats, float]:
+        return self.scene.notes["sums"].get(id(w), w), alpha
+
+    def episode(self, world: World, log: Log | None) -> None:
+        learned = self.scene.assembly.learned
+        frozen = [each.estimator.w for name, each in learned.items() if name in self.frozen]
+        sums = self.scene.notes["sums"] = {id(w): np.zeros_like(w) for w in frozen}
+        super().episode(world, log)
+        for w in frozen:
+            w += sums[id(w)]
+
+
+ORDER_RULE = "Updates run forward in time, each using the weights as they stand."
+BACKWARD = Mistake("backward_updates", "updates backward in time", ORDER_RULE, parts=(Backward,))
+SUMMED = Mistake(
+    "summed_updates",
+    "sums an episode's updates with the weights frozen",
+    ORDER_RULE,
+    parts=(Summed,),
+    when=lambda method: plain_steps(method) and method.algorithm.needs_episodes,
+)
+POLICY_SUMMED = SUMMED.form(
+    parts=(Summed.but(frozen=("weights",)),),
+    when=lambda method: SUMMED.when(method) and len(method.algorithm.roles(method)) > 1,
+)
+
+LATE = "leaves Rₜ₊₁ out of Gₜ"
+FIRST = "sums the first T − t rewards, not the last"
+NORMALISED = "centres and scales the returns within each episode"
+
+MISTAKES = (
+    _returns("whole_return", "uses G₀ at every step", lambda G, R, g: np.full_like(G, G[0])),
+    _returns("return_off_by_one", LATE, lambda G, R, g: np.append(G[1:], 0.0)),
+    _returns("return_off_by_one", LATE, lambda G, R, g: G - R).form(screened=False),
+    _returns("first_rewards", FIRST, lambda G, R, g: np.cumsum(_powers(g, R) * R)[::-1]),
+    _returns("normalised_returns", NORMALISED, lambda G, R, g: (G - G.mean()) / (G.std() or 1)),
+    _returns(
+        "normalised_returns",
+        NORMALISED,
+        lambda G, R, g: (G - G.mean()) / (G.std(ddof=int(len(G) > 1)) or 1),
+    ).form(screened=False),
+    _returns(
+        "discounted_from_start",
+        "discounts each reward from the start of the episode, not from time t",
+        lambda G, R, g: _powers(g, R) * G,
+    ),
+    _returns(
+        other_discount(1).name,
+        "adds up the rewards without discounting them",
+        lambda G, R, g: _from_the_end(R),
+    ).form(screened=False),
+    Mistake(
+        "return_carried_over",
+        "carries the return on from the episode before",
+        RULE,
+        parts=(CarriedOver,),
+    ),
+)

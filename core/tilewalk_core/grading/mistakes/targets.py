@@ -1,0 +1,169 @@
+"""Mistakes in a bootstrapped target."""
+
+import numpy as np
+
+from tilewalk_core.algorithms.q_learning import OfAllActions, OfBestAction
+from tilewalk_core.algorithms.targets import ActionValues, StateValues
+from tilewalk_core.algorithms.td import NStep
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.grading.mistakes.endings import several_steps
+from tilewalk_core.grading.mistakes.settings import other_discount
+from tilewalk_core.method import Method
+from tilewalk_core.policies.greedy import EpsilonGreedy
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.traces.log import Log
+
+
+class OtherPower(Override):
+    of = (NStep,)
+
+    def power(self, discount: float) -> float:
+        return self.gamma
+
+    def bootstrap(self, discount: float, s: State, a: Action) -> float:
+        return super().bootstrap(self.power(discount), s, a)
+
+
+class OtherRewards(Override):
+    """Adds `extra` to the target of each update."""
+
+    of = (NStep, StateValues, ActionValues)
+
+    @staticmethod
+    def extra(rewards: list[float], n: int, full: int, gamma: float) -> float:
+        """`rewards` are those from Rₜ₊₁ on; the target takes `n`, or `full` if there are enough."""
+        raise NotImplementedError
+
+    def update_time(
+        self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
+    ) -> None:
+        rewards, full = self.scene.steps.rewards[tau:], self.scene.stated.algorithm.n  # type: ignore[attr-defined]
+        self.scene.notes["extra"] = self.extra(rewards, n, full, self.gamma)
+        super().update_time(tau, n, s, a, terminated, log)
+
+    def move_toward(self, target: float, t: int, s: State, a: Action, log: Log | None) -> None:
+        super().move_toward(target + self.scene.notes.pop("extra", 0.0), t, s, a, log)
+
+
+def _adding(extra: object) -> tuple[type[Override]]:
+    return (OtherRewards.but(extra=staticmethod(extra)),)  # type: ignore[arg-type]
+
+
+def _with_n(change: int) -> Mistake:
+    def changed(method: Method) -> Method:
+        algorithm = method.algorithm
+        return method.replace(algorithm=algorithm.replace(n=algorithm.n + change))  # type: ignore[attr-defined]
+
+    return Mistake(
+        "n_off_by_one",
+        f"takes n {'+' if change > 0 else '−'} 1 rewards into a target",
+        "A target holds Rₜ₊₁ to Rₜ₊ₙ, or to the episode's end, and then bootstraps from Sₜ₊ₙ.",
+        method=changed,
+        when=lambda method: getattr(method.algorithm, "n", -1) + change > 0,
+    )
+
+
+class OtherBackup(Override):
+    """Bootstraps from the value called `backup`."""
+
+    of = (NStep, OfBestAction, OfAllActions)
+    backup_name: str
+
+    def bootstrap(self, discount: float, s: State, a: Action) -> float:
+        return discount * self.next_value(self.policy, s)
+
+    def next_value(self, policy: EpsilonGreedy, s: State) -> float:
+        return getattr(self, self.backup_name)(policy, s)
+
+    def best(self, policy: EpsilonGreedy, s: State) -> float:
+        return policy.best_value(s)
+
+    def expected(self, policy: EpsilonGreedy, s: State) -> float:
+        return policy.expected_value(s)
+
+    def taken(self, policy: EpsilonGreedy, s: State) -> float:
+        a = self.scene.steps.actions[self.scene.now]
+        return policy.q.action_value(policy.q.features(s), a)
+
+    def every_tie_greedy(self, policy: EpsilonGreedy, s: State) -> float:
+        best, epsilon = policy.best_value(s), policy.epsilon.now()
+        return epsilon * np.mean(policy.values) + (1 - epsilon) * best * policy.ties(best)
+
+    def epsilon_for_others(self, policy: EpsilonGreedy, s: State) -> float:
+        best, epsilon = policy.best_value(s), policy.epsilon.now()
+        others = (np.sum(policy.values) - best) / max(1, len(policy.values) - 1)
+        return epsilon * others + (1 - epsilon) * best
+
+
+BACKUP_RULES = {
+    "sarsa": "Sarsa bootstraps from the action that is taken next.",
+    "q_learning": "Q-learning bootstraps from the best action, whichever is taken next.",
+    "expected_sarsa": "Expected Sarsa bootstraps from the mean under the ε-greedy policy: every "
+    "action has ε/|A|, and the best actions share the other 1 − ε.",
+}
+BACKUPS = {
+    "best": "bootstraps from the best action, as Q-learning does",
+    "expected": "bootstraps from the policy's mean, as Expected Sarsa does",
+    "taken": "bootstraps from the action taken next, as Sarsa does",
+    "every_tie_greedy": "gives 1 − ε to each of several tied actions",
+    "epsilon_for_others": "spreads ε over the other actions only",
+}
+
+
+def _backup(name: str, kind: str, backup: str) -> Mistake:
+    parts = (OtherBackup.but(backup_name=backup),)
+    found, rule = BACKUPS[backup], BACKUP_RULES[kind]
+    return Mistake(name, found, rule, parts=parts, when=lambda m: m.algorithm.kind == kind)
+
+
+WRONG_POWER = Mistake(
+    "wrong_bootstrap_power",
+    "discounts the bootstrapped value by γ",
+    "The value n steps ahead is discounted by γⁿ.",
+    parts=(OtherPower,),
+    when=several_steps,
+)
+
+MISTAKES = (
+    WRONG_POWER,
+    WRONG_POWER.form(
+        "discounts the bootstrapped value by γⁿ⁻¹",
+        parts=(OtherPower.but(power=lambda self, discount: discount / (self.gamma or 1)),),
+        screened=False,
+    ),
+    WRONG_POWER.form(
+        "discounts the bootstrapped value by γⁿ⁺¹",
+        parts=(OtherPower.but(power=lambda self, discount: discount * self.gamma),),
+        screened=False,
+    ),
+    other_discount(1).form(
+        "does not discount the bootstrapped value",
+        method=None,
+        parts=(OtherPower.but(power=lambda self, discount: 1.0),),
+        when=several_steps,
+    ),
+    other_discount(1).form(
+        "adds up the n rewards without discounting them",
+        method=None,
+        parts=_adding(lambda R, n, full, g: sum((1 - g**k) * R[k] for k in range(n))),
+        when=several_steps,
+    ),
+    _with_n(1),
+    _with_n(-1),
+    *(
+        _with_n(change).form(method=None, parts=_adding(extra), screened=False)
+        for change, extra in (
+            (1, lambda R, n, full, g: g**n * R[n] if n < len(R) else 0.0),
+            (-1, lambda R, n, full, g: -(g ** (n - 1)) * R[n - 1]),
+            (-1, lambda R, n, full, g: -(g ** (n - 1)) * R[n - 1] * (n == full)),
+        )
+    ),
+    _backup("max_for_sarsa", "sarsa", "best"),
+    _backup("expected_for_sarsa", "sarsa", "expected"),
+    _backup("sarsa_for_max", "q_learning", "taken"),
+    _backup("expected_for_max", "q_learning", "expected"),
+    _backup("max_for_expected", "expected_sarsa", "best"),
+    _backup("sarsa_for_expected", "expected_sarsa", "taken"),
+    _backup("ties_not_shared", "expected_sarsa", "every_tie_greedy"),
+    _backup("epsilon_not_spread", "expected_sarsa", "epsilon_for_others"),
+)

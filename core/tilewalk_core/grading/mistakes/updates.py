@@ -1,0 +1,142 @@
+"""Mistakes in how a value is moved toward its target."""
+
+import numpy as np
+
+from tilewalk_core.algorithms.q_learning import OfAllActions, OfBestAction
+from tilewalk_core.algorithms.targets import ActionValues, StateValues
+from tilewalk_core.algorithms.td import NStep
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.arrays import Floats
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.grading.mistakes.endings import skipping
+from tilewalk_core.method import Method
+from tilewalk_core.policies.greedy import EpsilonGreedy
+from tilewalk_core.spaces import Action, State
+from tilewalk_core.traces.episodes import Steps
+from tilewalk_core.traces.log import Log
+
+
+class TargetWatcher(Override):
+    """Notes the gradient of each bootstrapped target, which the book's methods never take."""
+
+    of = (NStep, OfBestAction, OfAllActions)
+
+    def bootstrap(self, discount: float, s: State, a: Action) -> float:
+        self.scene.notes["ahead"] = (
+            s,
+            {a if self.scene.stated.algorithm.needs_last_action else 0: discount},
+        )
+        return super().bootstrap(discount, s, a)
+
+    def next_value(self, policy: EpsilonGreedy, s: State) -> float:
+        value, gamma = super().next_value(policy, s), self.scene.assembly.gamma
+        best = {int(np.argmax(policy.values)): 1.0}
+        shares = best if isinstance(self, OfBestAction) else dict(enumerate(policy.shares))
+        self.scene.notes["ahead"] = s, {a: gamma * share for a, share in shares.items()}
+        return value
+
+
+class WithGradients(Override):
+    of = (StateValues, ActionValues)
+
+    def gradient(self, s: State, shares: dict[int, float]) -> Floats:
+        estimator = self[0]
+        x, into = estimator.features(s), np.zeros_like(estimator.w)
+        for a, share in shares.items():
+            x.add_gradient(estimator.w, a, share, into)
+        return into
+
+    def target_gradient(self, s: State) -> Floats:
+        return self.gradient(*self.scene.notes.pop("ahead", (s, {})))
+
+
+class FullGradient(WithGradients):
+    def move_toward(self, target: float, t: int, s: State, a: Action, log: Log | None) -> None:
+        more = self.alpha.now() * (target - self.estimate(s, a)) * self.target_gradient(s)
+        super().move_toward(target, t, s, a, log)
+        self[0].w[:] -= more
+
+
+class OneWeightAtATime(WithGradients):
+    target_too = False
+
+    def move_toward(self, target: float, t: int, s: State, a: Action, log: Log | None) -> None:
+        w, alpha, error = self[0].w, self.alpha.now(), target - self.estimate(s, a)
+        x = self.gradient(s, {a if isinstance(self, ActionValues) else 0: 1.0})
+        slopes = self.target_gradient(s) - x if self.target_too else -x
+        super().move_toward(self.estimate(s, a), t, s, a, log)  # changes nothing, and logs a row
+        layout = self.scene.assembly.learned["weights"].layout
+        for i in layout[x[layout] != 0]:
+            change = alpha * error * x[i]
+            w[i] += change
+            error += slopes[i] * change
+
+
+class NextStateUpdated(Override):
+    of = (StateValues, ActionValues)
+    keeps_error = True
+    skips_terminal = True
+
+    def move_toward(self, target: float, t: int, s: State, a: Action, log: Log | None) -> None:
+        steps = self.scene.steps
+        if t + 1 == len(steps.states) and self.skips_terminal:
+            return
+        s_next = steps.states[min(t + 1, len(steps.states) - 1)]
+        if self.keeps_error:
+            target += self.estimate(s_next, a) - self.estimate(s, a)
+        super().move_toward(target, t, s_next, a, log)
+
+
+def _state_seen(steps: Steps, t: int, method: Method) -> bool:
+    return steps.states[t] in steps.states[:t]
+
+
+def _pair_seen(steps: Steps, t: int, method: Method) -> bool:
+    pairs = list(zip(steps.states, steps.actions, strict=True))
+    return pairs[t] in pairs[:t]
+
+
+def plain_steps(method: Method) -> bool:
+    return all(role.optimizer.kind == "sgd" for role in method.algorithm.roles(method).values())
+
+
+RECOMPUTED = Mistake(
+    "error_recomputed",
+    "works the error out again after changing each weight",
+    "The error is worked out once, and then every weight moves by it.",
+    parts=(OneWeightAtATime,),
+    when=lambda m: plain_steps(m) and isinstance(m.approximator, LinearApproximator),
+)
+NEXT_STATE = Mistake(
+    "next_state_updated",
+    "updates the next state's value in place of this state's",
+    "The update is along the gradient at Sₜ, the state whose value is being corrected.",
+    parts=(NextStateUpdated,),
+)
+FIRST_VISIT = Mistake(
+    "first_visit",
+    "updates a state only on its first visit in an episode",
+    "Every visit is updated.",
+    parts=skipping(_state_seen),
+)
+
+MISTAKES = (
+    Mistake(
+        "full_gradient",
+        "also takes the gradient of the target: w ← w + α δ (∇v̂(S) − γ∇v̂(S′))",
+        "A semi-gradient method treats the target as a constant: w ← w + α δ ∇v̂(S).",
+        parts=(TargetWatcher, FullGradient),
+        when=plain_steps,
+    ),
+    RECOMPUTED,
+    RECOMPUTED.form(parts=(TargetWatcher, OneWeightAtATime.but(target_too=True)), screened=False),
+    NEXT_STATE,
+    *(
+        NEXT_STATE.form(
+            parts=(NextStateUpdated.but(keeps_error=keeps, skips_terminal=skips),), screened=False
+        )
+        for keeps, skips in ((True, False), (False, True), (False, False))
+    ),
+    FIRST_VISIT.form(screened=False),
+    FIRST_VISIT.form(parts=skipping(_pair_seen)),
+)

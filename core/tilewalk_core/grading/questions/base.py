@@ -1,0 +1,149 @@
+"""What every kind of question offers."""
+
+import hashlib
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Self, TypedDict
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from tilewalk_core.errors import Refusal
+from tilewalk_core.grading.answers import Missing, Unusable, require_given
+from tilewalk_core.grading.conventions import Conventions
+from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.marks import Detail, Mark, QuestionResult, Status, Visibility
+from tilewalk_core.grading.tolerance import Tolerance
+from tilewalk_core.limits import Limits
+from tilewalk_core.spec import Spec, Text, storable
+
+Body = dict[str, Any]
+"""A case as plain data: the body of the request that would solve it."""
+
+
+class Problem(TypedDict):
+    """One question as it was dealt to one student."""
+
+    kind: str
+    basis: str
+    """A digest of the settings that the cases were made from."""
+    personal: bool
+    cases: list[Body]
+
+
+class Question(Spec):
+    kind: str
+    id: Annotated[Text, Field(min_length=1)]
+    """What answers call this question. A student's cases depend on it."""
+    title: Text | None = None
+    prompt: Annotated[str, Field(max_length=20_000), AfterValidator(storable)] | None = None
+    """Passed on with the problem."""
+    points: Annotated[float, Field(ge=0, le=10**6)] = 1.0
+    partial_credit: bool = True
+    """Whether a partly right answer earns its share of the points."""
+    conventions: Conventions = Field(default_factory=Conventions)
+    """What is accepted beside, or in place of, the book's way."""
+    hidden: bool | None = None
+    """Whether the cases are kept from students. By default, those that are meant for code are."""
+    feedback: Detail = "diagnosis"
+    """Whether students are told what is wrong, or only that something is."""
+    visibility: Visibility = "visible"
+    """When students see the result at all."""
+
+    marking_fields: ClassVar[set[str]] = set()
+    """Fields, beside those above, that change how answers are marked and not what is asked."""
+
+    def resolved(self, limits: Limits) -> Self:
+        """This question with every default filled, or a refusal."""
+        raise NotImplementedError
+
+    def personal(self) -> bool:
+        """Whether each student gets cases of their own."""
+        raise NotImplementedError
+
+    def cases_from(self, draws: Draws) -> list[Body]:
+        raise NotImplementedError
+
+    def conventions_in_force(self) -> list[str]:
+        """Those that make a difference here."""
+        raise NotImplementedError
+
+    def statement(self, cases: list[Body]) -> dict[str, Any]:
+        """What a problem says beside its cases and conventions."""
+        raise NotImplementedError
+
+    def mark(self, cases: list[Body], answer: Any) -> Mark:
+        """May raise `Unusable`."""
+        raise NotImplementedError
+
+    def meant_for_code(self) -> bool:
+        """Whether seeing the cases would let a student have Tilewalk work out the answer."""
+        return False
+
+    def seconds(self) -> float:
+        """Roughly how long the first answer takes to mark, where that is noticeable."""
+        return 0.0
+
+    def checked(self, limits: Limits) -> Self:
+        question = self.resolved(limits)
+        in_force = question.conventions_in_force()
+        for name in self.conventions.departures():
+            if name not in in_force:
+                others = f"those that do are {', '.join(in_force)}" if in_force else "none does"
+                raise Refusal(f"conventions.{name}", f"does not apply to this question; {others}")
+        return question
+
+    @cached_property
+    def basis(self) -> str:
+        marking = self.marking_fields | Question.model_fields.keys() - {"kind"}
+        settings = self.model_dump_json(exclude=marking, exclude_defaults=True)
+        return hashlib.sha256(f"{self.kind} {settings}".encode()).hexdigest()[:32]
+
+    def shown(self, problem: Problem, hidden_too: bool) -> dict[str, Any]:
+        hidden = self.meant_for_code() if self.hidden is None else self.hidden
+        cases = problem["cases"] if hidden_too or not hidden else []
+        heading = self.model_dump(include={"id", "kind", "title", "prompt", "points"})
+        conventions = self.conventions.stated(self.conventions_in_force())
+        terms = {"hidden": hidden, "conventions": conventions, "cases": cases}
+        return heading | terms | self.statement(cases)
+
+    def grade(self, problem: Problem, answer: Any) -> QuestionResult:
+        status: Status
+        try:
+            require_given(answer)
+            with np.errstate(all="ignore"):
+                mark = self.mark(problem["cases"], answer)
+            status = mark.status()
+        except Unusable as fault:
+            mark = Mark(0.0, [str(fault)])
+            status = "missing" if isinstance(fault, Missing) else "malformed"
+        credit = mark.credit if self.partial_credit else float(mark.credit == 1)
+        return QuestionResult(
+            id=self.id,
+            kind=self.kind,
+            title=self.title,
+            status=status,
+            score=self.points * credit,
+            max_score=self.points,
+            feedback="\n".join(mark.lines),
+            mistakes=[diagnosis.name for diagnosis in mark.diagnoses],
+            diagnoses=list(mark.diagnoses),
+            cases=list(mark.cases),
+            first_update=mark.first_update,
+            visibility=self.visibility,
+            detail=self.feedback,
+        )
+
+
+class NumericQuestion(Question):
+    """One whose answer is compared with the right numbers."""
+
+    tolerance: Annotated[float, Field(gt=0, lt=1)] = 1e-6
+    """The error allowed, as a share of how far the weights moved, or of the largest number."""
+    decimals: Annotated[int, Field(ge=0, le=12)] | None = None
+    """For work by hand: an answer may be off by one unit in this decimal place."""
+
+    marking_fields: ClassVar[set[str]] = {"tolerance", "decimals"}
+
+    @property
+    def allowed(self) -> Tolerance:
+        return Tolerance(self.tolerance, self.decimals)

@@ -1,0 +1,157 @@
+"""Trace questions: given starting weights and episodes, where do the weights end up?"""
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from tilewalk_core.algorithms import AnyAlgorithm
+from tilewalk_core.approximators import AnyApproximator
+from tilewalk_core.environments import AnyEnvironment
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.marks import Mark
+from tilewalk_core.grading.mistakes import NAMES
+from tilewalk_core.grading.questions.base import Body, NumericQuestion
+from tilewalk_core.grading.replays.case import Case
+from tilewalk_core.grading.replays.generation import DISCOUNTS, Recipe, make_cases
+from tilewalk_core.grading.replays.givens import givens_of, written_case
+from tilewalk_core.grading.replays.marking import mark_cases
+from tilewalk_core.grading.replays.rules import Rules, conventions_of
+from tilewalk_core.grading.replays.screening import Watch, flaws, require_sound, survey
+from tilewalk_core.limits import UNLIMITED, Limits
+from tilewalk_core.memo import remembered
+from tilewalk_core.method import Method
+from tilewalk_core.policies import AnyPolicy
+from tilewalk_core.spec import Probability, by_shape, quoted, suggestion
+
+MOST_CASES = 20
+SAMPLE_PROBLEMS = 12
+MOST_ATTEMPTS = 200
+SETTINGS = ("environment", "approximator", "algorithm", "gamma", "policy")
+
+if TYPE_CHECKING:
+    Cases = int | list[Body]
+else:
+    Cases = by_shape(
+        "a number of cases to generate, or a list of cases",
+        scalar=Annotated[int, Field(ge=1, le=MOST_CASES)],
+        list=Annotated[list[Body], Field(min_length=1, max_length=MOST_CASES)],
+    )
+
+
+class TraceQuestion(NumericQuestion):
+    """Replay given episodes from given weights, and answer with the weights at the end."""
+
+    kind: Literal["trace"] = "trace"
+    environment: AnyEnvironment | None = None
+    approximator: AnyApproximator | None = None
+    """Unless it gives starting weights other than 0, each generated case has its own."""
+    algorithm: AnyAlgorithm | None = None
+    gamma: Probability | None = None
+    """By default each generated case has its own, below 1."""
+    policy: AnyPolicy | None = None
+    cases: Cases | None = None
+    """How many to generate for each student: 4, or 1 for work by hand. Or bodies for
+    `POST /traces`, the same for everyone, which take what they leave out from the question."""
+    length: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Of a generated episode: n + 4 steps, or n + 2 for work by hand."""
+    ignore: list[str] = []
+    """Mistakes that the cases need not tell from the right answer."""
+
+    marking_fields: ClassVar[set[str]] = NumericQuestion.marking_fields | {"ignore"}
+
+    def resolved(self, limits: Limits) -> Self:
+        for name in self.ignore:
+            if name not in NAMES:
+                raise Refusal(
+                    "ignore", f"unknown mistake {quoted(name)}; {suggestion(name, NAMES)}"
+                )
+        problems = self._samples(limits)
+        with np.errstate(all="ignore"):
+            require_sound(self._rules(problems[0]), problems, _prepared(self).watches)
+        return self
+
+    def personal(self) -> bool:
+        return not isinstance(self.cases, list)
+
+    def meant_for_code(self) -> bool:
+        return self.decimals is None
+
+    def conventions_in_force(self) -> list[str]:
+        return _prepared(self).conventions
+
+    def detects(self) -> list[str]:
+        return sorted({watch.suspect.mistake.name for watch in _prepared(self).watches})
+
+    def cases_from(self, draws: Draws) -> list[Body]:
+        prepared = _prepared(self)
+        if prepared.recipe is None:
+            return prepared.bodies
+        for _ in range(MOST_ATTEMPTS):
+            cases = make_cases(prepared.recipe, draws)
+            with np.errstate(all="ignore"):
+                if not any(flaws(self._rules(cases), cases, prepared.watches)):
+                    return [case.body() for case in cases]
+        raise RuntimeError(f"no sound cases were found for question {self.id}")
+
+    def statement(self, cases: list[Body]) -> dict[str, Any]:
+        return {"tolerance": self.allowed.stated(), **givens_of(cases)}
+
+    def mark(self, cases: list[Body], answer: Any) -> Mark:
+        read = [Case.read(body) for body in cases]
+        return mark_cases(self._rules(read), read, answer)
+
+    def _rules(self, cases: list[Case]) -> Rules:
+        return Rules(self.conventions, self.allowed, cases)
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SETTINGS if getattr(self, name) is not None}
+
+    def _recipe(self, limits: Limits) -> Recipe:
+        by_hand, method = self.decimals is not None, Method.parse(self._settings())
+        try:
+            discounted = method.replace(gamma=DISCOUNTS[-1]) if self.gamma is None else method
+            method = discounted.resolved(limits)
+        except Refusal:  # this method may admit no discount; any other fault is found again
+            method = method.resolved(limits)
+        draws_gamma = self.gamma is None and method.gamma == DISCOUNTS[-1]
+        count = self.cases if isinstance(self.cases, int) else 1 if by_hand else 4
+        n = getattr(method.algorithm, "n", 1)
+        length = self.length or n + (2 if by_hand else 4)
+        limits.require("question_steps", count * max(length, 3 * n + 2), "cases")
+        limits.require("question_weights", count * method.weight_count(), "approximator")
+        return Recipe(method, draws_gamma, count, length, by_hand)
+
+    def _samples(self, limits: Limits) -> list[list[Case]]:
+        """Problems such as students will get. They follow from the question alone."""
+        if not isinstance(self.cases, list):
+            recipe, draws = self._recipe(limits), Draws("samples")
+            return [make_cases(recipe, draws) for _ in range(SAMPLE_PROBLEMS)]
+        cases = []
+        for number, body in enumerate(self.cases):
+            with within(f"cases.{number}"):
+                cases.append(written_case(self._settings() | body, limits))
+        steps = sum(len(episode.rewards) for case in cases for episode in case.episodes)
+        limits.require("question_steps", steps, "cases")
+        limits.require("question_weights", sum(x.method.weight_count() for x in cases), "cases")
+        return [cases]
+
+
+class Prepared(NamedTuple):
+    """What is worked out once for a question."""
+
+    recipe: Recipe | None
+    bodies: list[Body]
+    """Of a sample problem, which is everyone's when there is no recipe."""
+    conventions: list[str]
+    watches: list[Watch]
+
+
+@remembered
+def _prepared(question: TraceQuestion) -> Prepared:
+    problems = question._samples(UNLIMITED)
+    with np.errstate(all="ignore"):
+        watches = survey(question._rules(problems[0]), problems, question.ignore)
+    recipe = question._recipe(UNLIMITED) if question.personal() else None
+    return Prepared(recipe, [x.body() for x in problems[0]], conventions_of(problems[0]), watches)

@@ -1,0 +1,1 @@
+"""Trace questions at work: making cases, replaying them with and without mistakes, diagnosing."""

@@ -1,0 +1,143 @@
+"""One case, replayed by the real learner: as it is, or with mistakes made in it."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from tilewalk_core.algorithms.base import Learner
+from tilewalk_core.arrays import Floats
+from tilewalk_core.grading.mistakes.base import Mistake, Scene
+from tilewalk_core.grading.tolerance import Tolerance, largest
+from tilewalk_core.method import Method
+from tilewalk_core.running.assembly import Assembly
+from tilewalk_core.traces.episodes import Replay, Steps
+from tilewalk_core.traces.log import Log
+from tilewalk_core.traces.trace import (
+    TraceSpec,
+    play,
+    read_episodes,
+    replay_assembly,
+    start_first_run,
+)
+
+Weights = dict[str, Floats]
+"""By role: `weights`, and perhaps `critic_weights`."""
+Changes = tuple[Mistake, ...]
+
+
+class Case:
+    """Not to be shared between threads: replays reuse one learner's memory."""
+
+    def __init__(self, method: Method, episodes: list[Steps]) -> None:
+        self.method, self.episodes = method, episodes
+        self._assembly, self._learner = self._built(method)
+        start_first_run(self._assembly)
+        self.start = _visible(self._assembly)
+        self._outcomes: dict[Changes, Weights] = {}
+
+    @classmethod
+    def read(cls, body: dict[str, Any]) -> Self:
+        spec = TraceSpec.parse(body)
+        assert isinstance(spec.episodes, list)
+        return cls(spec, read_episodes(spec.episodes, spec))
+
+    def body(self) -> dict[str, Any]:
+        """As `POST /traces` takes it."""
+        fields = Method.model_fields.keys() - {"seed", "max_steps"}
+        if not self.method.algorithm.predicts:
+            fields.remove("policy")
+        episodes = [steps.shown(self.method) for steps in self.episodes]
+        for steps, shown in zip(self.episodes, episodes, strict=True):
+            # Given wherever actions matter, so that code which wrongly needs it gets an answer.
+            if not steps.terminated and self.method.algorithm.needs_actions():
+                shown["last_action"] = self._assembly.actions.show(steps.actions[-1])
+        return self.method.model_dump(mode="json", include=fields) | {"episodes": episodes}
+
+    def allows(self, mistake: Mistake) -> bool:
+        """Whether this mistake can be made here. It may still make no difference."""
+        present = self._part_classes
+        return mistake.when(self.method) and all(present.intersection(x.of) for x in mistake.parts)
+
+    def outcome(self, changes: Changes) -> Weights:
+        if changes not in self._outcomes:
+            self._outcomes[changes] = self._replay(changes, logged=False)[0]
+        return self._outcomes[changes]
+
+    def updates(self, changes: Changes) -> list[dict[str, Any]]:
+        """The rows of the trace."""
+        return self._replay(changes, logged=True)[1]
+
+    def distance(self, answer: Weights, right: Weights, tolerance: Tolerance) -> float:
+        """How many tolerances `answer` is from `right`."""
+        return max(
+            largest(answer[name] - right[name]) / tolerance.around(right[name], self.start[name])
+            for name in answer
+        )
+
+    def _replay(self, changes: Changes, logged: bool) -> tuple[Weights, list[dict[str, Any]]]:
+        method, episodes = self.method, self.episodes
+        changes = tuple(change for change in changes if change.when(method))
+        for change in changes:
+            method = change.method(method) if change.method else method
+            episodes = change.episodes(episodes, method) if change.episodes else episodes
+        assembly, learner = self._assembly, self._learner
+        if method is not self.method:
+            assembly, learner = self._built(method)
+        _restart(assembly, self.start)
+        if overrides := tuple(part for change in reversed(changes) for part in change.parts):
+            learner = _overridden(learner, overrides, Scene(self.method, assembly, episodes))
+        log = Log(assembly) if logged else None
+        play(learner, Replay(episodes, assembly.tally), assembly, len(episodes), log)
+        return _visible(assembly), log.rows if log else []
+
+    def _built(self, method: Method) -> tuple[Assembly, Learner]:
+        assembly = replay_assembly(method, self.episodes)
+        return assembly, method.algorithm.build(assembly)
+
+    @functools.cached_property
+    def _part_classes(self) -> set[type]:
+        return {type(part) for part in _parts(self._learner)}
+
+
+def finite(weights: Weights) -> bool:
+    return all(np.isfinite(w).all() for w in weights.values())
+
+
+def _visible(assembly: Assembly) -> Weights:
+    return {name: learned.visible() for name, learned in assembly.learned.items()}
+
+
+def _restart(assembly: Assembly, start: Weights) -> None:
+    for memory in assembly.memory:
+        memory.fill(0.0)
+    assembly.tally.begin_run(0)
+    for name, learned in assembly.learned.items():
+        learned.estimator.w[learned.layout] = start[name]
+
+
+def _is_part(value: object) -> bool:
+    return isinstance(value, tuple) and type(value) is not tuple
+
+
+def _parts(part: Any) -> Iterator[Any]:
+    yield part
+    for field in filter(_is_part, part):
+        yield from _parts(field)
+
+
+def _overridden(part: Any, overrides: tuple[Any, ...], scene: Scene) -> Any:
+    """A copy of a part, and of those inside it, that shares their arrays."""
+    fields = [_overridden(x, overrides, scene) if _is_part(x) else x for x in part]
+    cls = _mixed(part.__class__, overrides)
+    copy: Any = tuple.__new__(cls, fields)
+    if cls is not type(part):
+        copy.scene = scene
+    return copy
+
+
+@functools.cache
+def _mixed(part: type, overrides: tuple[Any, ...]) -> type:
+    own = dict.fromkeys(override for override in overrides if part in override.of)
+    return type(part.__name__, (*own, part), {}) if own else part

@@ -1,0 +1,36 @@
+"""How near is near enough."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tilewalk_core.arrays import Floats
+
+ROUNDING = 1e-12
+"""Of the largest number: what correct code may lose by adding in another order."""
+MARGIN = 10
+"""How many tolerances must lie between a right answer and a known wrong one."""
+
+
+class Tolerance(NamedTuple):
+    relative: float
+    decimals: int | None
+
+    def around(self, right: Floats, start: Floats | float = 0.0) -> float:
+        """The error allowed in each of the numbers `right`, which began at `start`."""
+        by_hand = 0.0 if self.decimals is None else 10.0**-self.decimals
+        moved = self.relative * largest(right - start)
+        return max(moved, by_hand) + ROUNDING * (largest(right) or 1.0)
+
+    def stated(self) -> dict[str, float | None]:
+        return {"relative": self.relative, "decimals": self.decimals}
+
+
+ROUNDING_ONLY = Tolerance(1e-11, None)
+
+
+def largest(values: Floats) -> float:
+    """The largest magnitude, or infinity if any is not a number."""
+    size = float(np.abs(values).max(initial=0.0))
+    return math.inf if math.isnan(size) else size
