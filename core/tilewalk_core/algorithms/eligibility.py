@@ -157,8 +157,8 @@ def lifetime(decay: float, steps: float) -> float:
 
 
 def trace_cost(approximator: Approximator, space: Space, outputs: int, steps: float) -> float:
-    """Roughly how many entries a step touches, when a gradient stays in z for `steps`."""
+    """As `step_cost`, when a gradient stays in z for `steps`. Whole lanes make entries cheap."""
     entries = float(approximator.weight_count(space, outputs))
     if isinstance(approximator, LinearApproximator):
         entries = min(entries, LANES * approximator.cost(space) * steps)
-    return entries
+    return entries / 4
