@@ -1,6 +1,6 @@
 """How large a job may be. Sizes are checked by arithmetic, before anything is allocated."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from tilewalk_core.errors import Refusal
 
@@ -32,6 +32,13 @@ class Limits(BaseModel):
     queued_jobs: int = Field(100_000, description="unfinished jobs of one kind")
     requests_per_minute: int = Field(600_000, description="requests a minute from one caller")
     student_posts_per_minute: int = Field(6_000, description="posts a minute from one student")
+
+    @field_validator("*")
+    @classmethod
+    def _positive(cls, limit: int) -> int:
+        if limit <= 0:
+            raise ValueError("must be greater than 0")
+        return limit
 
     def stated(self, name: str) -> str:
         what = Limits.model_fields[name].description

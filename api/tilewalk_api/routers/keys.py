@@ -75,5 +75,11 @@ async def get_caller(caller: AnyCaller) -> Json:
 
 
 def _shown(record: Row[Any]) -> dict[str, Any]:
-    times = {"created_at": moment(record.created_at), "revoked_at": moment(record.revoked_at)}
-    return record._asdict() | times
+    return {
+        "id": record.id,
+        "name": record.name,
+        "role": record.role,
+        "owner": record.owner,
+        "created_at": moment(record.created_at),
+        "revoked_at": moment(record.revoked_at),
+    }

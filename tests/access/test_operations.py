@@ -1,0 +1,83 @@
+import logging
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import func, select, update
+
+from tests.support.callers import ENDLESS, SPEC, serving
+from tilewalk_api import retention
+from tilewalk_store import tables
+from tilewalk_store.settings import Settings
+from tilewalk_worker import logs
+
+
+def metric(api, name, **labels):
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == name and labels.items() <= sample.labels.items()
+    )
+
+
+def test_metrics_of_jobs_are_the_same_from_every_service(database_settings):
+    with serving(database_settings) as one:
+        posts = {"method": "POST", "route": "/experiments", "status": "200"}
+        before = metric(one, "tilewalk_request_seconds_count", **posts)
+        for _ in range(3):
+            assert one.post("/experiments?wait=60", json=SPEC).status_code == 200
+        assert metric(one, "tilewalk_request_seconds_count", **posts) == before + 3
+    with serving(database_settings) as other:
+        assert metric(other, "tilewalk_jobs", kind="experiment", status="succeeded") == 3
+        assert metric(other, "tilewalk_jobs_ended_per_second") == pytest.approx(3 / 300)
+        assert metric(other, "tilewalk_job_latency_seconds", until="finished", quantile="0.5") > 0
+        assert metric(other, "tilewalk_queue_depth") == 0
+        other.post("/experiments", json=ENDLESS | {"runs": 1000})
+        assert metric(other, "tilewalk_queue_depth", lane="large") > 0
+
+
+@pytest.mark.parametrize("days", [None, 30])
+def test_retention_deletes_only_old_experiments_that_ended(database_settings, days):
+    with serving(database_settings.model_copy(update={"retention_days": days})) as api:
+        old, recent, graded = (
+            api.post("/experiments?wait=60", json=SPEC, headers={"Idempotency-Key": key}).json()
+            for key in ("old", "recent", "graded")
+        )
+        running = api.post("/experiments", json=ENDLESS).json()
+        service, jobs, replies = api.app.state.service, tables.jobs, tables.first_replies
+        with service.database.write() as connection:
+            connection.execute(update(jobs).values(created_at=0))
+            connection.execute(update(jobs).filter_by(id=old["id"]).values(finished_at=1))
+            connection.execute(
+                update(jobs).filter_by(id=graded["id"]).values(finished_at=1, kind="submission")
+            )
+            connection.execute(update(replies).filter_by(idempotency_key="old"), {"created_at": 1})
+        api.portal.call(retention.sweep, service)
+        with service.database.read() as connection:
+            kept = set(connection.scalars(select(jobs.c.id)))
+            assert connection.scalar(select(func.count()).select_from(replies)) == 2
+    assert kept == {job["id"] for job in [recent, graded, running] + ([] if days else [old])}
+
+
+def test_a_key_that_an_exception_quotes_is_not_logged():
+    error = ValueError("tilewalk_" + "ab" * 32)
+    record = logging.LogRecord("", logging.ERROR, "", 0, "failed", (), (ValueError, error, None))
+    assert "ValueError: [key]" in logs.JsonLines().format(record)
+
+
+def test_listing_filters_and_pages(tmp_path):
+    with serving(Settings(data_dir=tmp_path)) as api:
+        for name, tags in (("100%", ["b", "a"]), ("1000", ["a"]), ("other", [])):
+            api.post("/experiments?wait=60", json=SPEC | {"name": name, "tags": tags})
+
+        def names(**params):
+            page = api.get("/experiments", params=params).json()
+            rest = names(**params | {"cursor": page["next"]}) if page["next"] else []
+            return [item["name"] for item in page["items"]] + rest
+
+        assert names(limit=1) == ["other", "1000", "100%"]
+        assert names(tag="a") == ["1000", "100%"]
+        assert names(tag=["a", "b"]) == names(name="0%") == ["100%"]
+        assert names(status="failed") == []
+        assert api.get("/experiments").json()["items"][-1]["tags"] == ["a", "b"]
