@@ -1,5 +1,7 @@
 """How every route takes a request: the caller's role first, and then the body, off the loop."""
 
+import asyncio
+import contextlib
 import inspect
 import warnings
 from collections.abc import Callable, Coroutine, Iterator
@@ -18,6 +20,8 @@ from tilewalk_api.callers import Permit
 
 INLINE_BYTES = 4096
 """A smaller body is validated sooner than a thread could be woken."""
+LARGE_BYTES = 2**20
+"""Larger bodies take turns: together they would be no faster, and need many times the memory."""
 
 
 class Validated(Request):
@@ -38,7 +42,7 @@ class Route(APIRoute):
         handle, field = super().get_route_handler(), self.body_field
         if field is None:
             return handle
-        permits = list(permits_of(self.dependant))
+        permits, large_bodies = list(_permits_of(self.dependant)), asyncio.Lock()
         with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
             # Specs are built on first use, after FastAPI has stopped hiding its own warning.
             field.validate(None)
@@ -56,17 +60,21 @@ class Route(APIRoute):
                     raise RequestValidationError(errors, body=data)
                 return model
 
-            model = validate() if len(body) < INLINE_BYTES else await run_in_threadpool(validate)
+            if len(body) < INLINE_BYTES:
+                model = validate()
+            else:
+                async with large_bodies if len(body) > LARGE_BYTES else contextlib.nullcontext():
+                    model = await run_in_threadpool(validate)
             return await handle(Validated(request, model))
 
         return handle_body
 
 
-def permits_of(dependant: Dependant) -> Iterator[Permit]:
+def _permits_of(dependant: Dependant) -> Iterator[Permit]:
     for inner in dependant.dependencies:
         if isinstance(inner.call, Permit):
             yield inner.call
-        yield from permits_of(inner)
+        yield from _permits_of(inner)
 
 
 def include(app: FastAPI, router: APIRouter) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -13,11 +14,12 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    GetCoreSchemaHandler,
     Tag,
     ValidationError,
     model_validator,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import CoreSchema, ErrorDetails
 
 from tilewalk_core.errors import Fault, Refusal, dotted
 
@@ -66,6 +68,12 @@ class Spec(BaseModel):
     )
 
     @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_fault(schema)
+        return schema
+
+    @classmethod
     def parse(cls, data: object) -> Self:
         """Validate plain data, or raise a `Refusal` that names each bad field."""
         try:
@@ -110,6 +118,17 @@ class Spec(BaseModel):
 
 
 _FIELD_NAMES: dict[type[Spec], dict[str, Any]] = {}
+
+
+def _stop_at_first_fault(schema: Any) -> None:
+    """In a list or object that may be long: a million faults would take gigabytes to describe."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict") and schema.get("max_length", math.inf) > 1000:
+            schema["fail_fast"] = True
+        schema = [inner for name, inner in schema.items() if name != "default"]
+    if isinstance(schema, list | tuple):
+        for inner in schema:
+            _stop_at_first_fault(inner)
 
 
 def _takes_bool(annotation: Any) -> bool:

@@ -69,6 +69,12 @@ def test_bad_bodies_get_a_message(api, content, field, words):
     assert words in fault["message"]
 
 
+def test_a_long_list_of_faults_is_not_all_described(api):
+    table = {"kind": "table", "features": [["x"] * 100] * 100}
+    for change in ({"approximator": table}, {"sweep": dict.fromkeys(map(str, range(100)), 1)}):
+        assert len(api.post("/experiments", json=SPEC | change).json()["errors"]) == 1
+
+
 def test_nan_and_infinity_reach_a_model_that_takes_them():
     assert repr(bodies.parse(b"[NaN, Infinity, -Infinity]", Limits())) == "[nan, inf, -inf]"
 
