@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.support.core import traced
+from tilewalk_core.compiled import lanes
 from tilewalk_core.errors import Refusal
 
 WALK = {"kind": "random_walk"}
@@ -156,3 +157,12 @@ def test_network_gradients_equal_finite_differences(hidden, name, one_hot, seed)
         error = 2 if kind == "reinforce" else 2 - objective(w)
         assert update["gradient"] == approx(gradient, abs=1e-7)
         assert trace["weights"] == approx(w + 0.5 * error * gradient, abs=1e-6)
+
+
+def test_tanh_in_lanes_is_the_librarys_to_rounding():
+    x = np.concatenate([np.linspace(-25, 25, 100_001), np.geomspace(1e-300, 1e300, 999)])
+    x = np.append(x, [np.inf, -np.inf, np.nan, 0, 0, 0, 0, 0])
+    ours = np.concatenate([lanes.tanh(block) for block in x.reshape(-1, lanes.LANES)[::7]])
+    exact = np.tanh(x.reshape(-1, lanes.LANES)[::7].ravel())
+    np.testing.assert_allclose(ours, exact, rtol=1e-15)
+    np.testing.assert_allclose(lanes.tanh(x[-8:]), [1, -1, np.nan, 0, 0, 0, 0, 0], rtol=1e-15)

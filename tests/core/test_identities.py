@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.core import planned, run_all, run_config, run_one
+from tests.support.core import planned, run_all, run_config, run_one, traced
 from tilewalk_core.exact.evaluation import evaluate
 from tilewalk_core.experiments.shards import ShardRun, split
 
@@ -133,3 +133,24 @@ def test_the_shortened_value_errors_equal_the_sums_over_all_states(approximator)
     ) ** 2
     errors = [results.curves[metric][0, -1] for metric in ("rmsve", "rmse")]
     assert errors == pytest.approx(np.sqrt([truth.distribution @ squares, squares.mean()]), 1e-10)
+
+
+@seeded
+@given(
+    st.integers(1, 25),
+    st.lists(st.lists(st.integers(-9, 9), min_size=1, max_size=70), min_size=1, max_size=3),
+)
+def test_n_step_targets_are_the_plain_sums(n, rewards):
+    spec = {
+        "environment": {"kind": "short_corridor"},
+        "approximator": {"kind": "tabular", "initial_weights": 5},
+        "algorithm": {"kind": "td", "alpha": 0, "n": n},
+        "gamma": 0.9,
+        "episodes": [{"states": [0] * len(each), "rewards": each} for each in rewards],
+    }
+    expected = [
+        sum(0.9**k * r for k, r in enumerate(each[t : t + n])) + 0.9**n * 5 * (t + n < len(each))
+        for each in rewards
+        for t in range(len(each))
+    ]
+    assert [update["target"] for update in traced(spec)["updates"]] == pytest.approx(expected)

@@ -15,8 +15,8 @@ from tilewalk_core.limits import Limits
 from tilewalk_core.spaces import Space
 from tilewalk_core.spec import Count
 
-EDGE = 1 + 1e-12
-"""A state on the edge of a field is inside it, whichever way its distance was rounded."""
+EDGE = math.exp(-0.5) * (1 - 1e-12)
+"""A bell's height one radius out. A state on the edge is inside, whichever way it was rounded."""
 
 if TYPE_CHECKING:
     Counts = int | list[int]
@@ -27,13 +27,10 @@ else:
 
 
 @step
-def squared_distance(centres: Floats, radii: Floats, i: Any, u: tuple[Any, ...]) -> Any:
-    """From centre i, with each dimension in units of its radius."""
-    total = 0.0
-    for d in range(len(u)):
-        gap = (u[d] - centres[i, d]) / radii[d]
-        total = total + gap * gap
-    return total
+def bell(c: Any, u: Any, radius: float) -> Any:
+    """Over all dimensions these multiply to exp(−distance²/2), with distance in radii."""
+    gap = (u - c) / radius
+    return np.exp(-0.5 * gap * gap)
 
 
 class Fields(FormulaApproximator):
@@ -58,7 +55,7 @@ class Fields(FormulaApproximator):
             return len(self.centres)
         return int(math.prod(each_dimension(self.fields, space, "fields")))
 
-    def centre_points(self, space: Space) -> Floats:
+    def parameters(self, space: Space) -> Floats:
         if self.centres is not None:
             return np.array(self.centres, np.float64)
         counts = each_dimension(self.fields, space, "fields")
@@ -80,11 +77,13 @@ class Fields(FormulaApproximator):
 
 @part
 class Ellipses(NamedTuple):
-    centres: Floats
     radii: Floats
 
-    def feature(self, i: Any, u: tuple[Any, ...]) -> Any:
-        return 1.0 * (squared_distance(self.centres, self.radii, i, u) <= EDGE)
+    def factor(self, d: int, c: Any, u: Any) -> Any:
+        return bell(c, u, self.radii[d])
+
+    def feature(self, product: Any) -> Any:
+        return 1.0 * (product >= EDGE)
 
 
 class Coarse(Fields):
@@ -104,16 +103,18 @@ class Coarse(Fields):
         return self.lengths(self.width, space, "width", spacings=3) / 2
 
     def formula(self, space: Space) -> Formula:
-        return Ellipses(self.centre_points(space), self.radii(space))
+        return Ellipses(self.radii(space))
 
 
 @part
 class Gaussians(NamedTuple):
-    centres: Floats
     radii: Floats
 
-    def feature(self, i: Any, u: tuple[Any, ...]) -> Any:
-        return np.exp(-0.5 * squared_distance(self.centres, self.radii, i, u))
+    def factor(self, d: int, c: Any, u: Any) -> Any:
+        return bell(c, u, self.radii[d])
+
+    def feature(self, product: Any) -> Any:
+        return product
 
 
 class Rbf(Fields):
@@ -127,4 +128,4 @@ class Rbf(Fields):
         return self.lengths(self.sigma, space, "sigma", spacings=1)
 
     def formula(self, space: Space) -> Formula:
-        return Gaussians(self.centre_points(space), self.radii(space))
+        return Gaussians(self.radii(space))

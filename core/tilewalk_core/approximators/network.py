@@ -4,7 +4,6 @@ Inside, a hidden layer keeps one row of weights per input and then a row of bias
 whole lanes, so that both passes run along rows. Padded units have zero weights and stay silent.
 """
 
-import math
 from typing import Any, NamedTuple, Protocol
 
 from tilewalk_core.approximators.scaling import Scale
@@ -17,6 +16,7 @@ from tilewalk_core.compiled.lanes import (
     load,
     spread,
     store,
+    tanh,
     unless_negative,
 )
 from tilewalk_core.compiled.parts import part, step, unsigned
@@ -24,8 +24,7 @@ from tilewalk_core.spaces import State
 
 
 class Activation(Protocol):
-    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
-        """Store the activations of `sums` in `units`."""
+    def activate(self, sums: Lanes) -> Lanes: ...
 
     def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
         """`deltas` times the slope at these activations."""
@@ -35,8 +34,8 @@ class Activation(Protocol):
 class Relu(NamedTuple):
     unused: bool = False
 
-    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
-        store(units, start, unless_negative(sums, sums))
+    def activate(self, sums: Lanes) -> Lanes:
+        return unless_negative(sums, sums)
 
     def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
         return unless_negative(activations, deltas)
@@ -46,10 +45,8 @@ class Relu(NamedTuple):
 class Tanh(NamedTuple):
     unused: bool = False
 
-    def activate(self, sums: Lanes, units: Floats, start: int) -> None:
-        store(units, start, sums)
-        for i in range(start, start + LANES):
-            units[unsigned(i)] = math.tanh(units[unsigned(i)])
+    def activate(self, sums: Lanes) -> Lanes:
+        return tanh(sums)
 
     def through(self, activations: Lanes, deltas: Lanes) -> Lanes:
         return (1.0 - activations * activations) * deltas
@@ -103,7 +100,7 @@ class Network(NamedTuple):
             sums = load(w, first.biases + j)
             for i in range(len(u)):
                 sums = sums + u[i] * load(w, first.weights + (row + i) * first.width + j)
-            self.activation.activate(sums, self.units, at + j)
+            store(self.units, at + j, self.activation.activate(sums))
         for depth in range(1, len(self.layers)):
             layer, below = self.layers[depth], at + self.layers[depth - 1].units
             for j in range(0, layer.width, LANES):
@@ -111,7 +108,7 @@ class Network(NamedTuple):
                 for i in range(layer.inputs):
                     weights = load(w, layer.weights + i * layer.width + j)
                     sums = sums + self.units[unsigned(below + i)] * weights
-                self.activation.activate(sums, self.units, at + layer.units + j)
+                store(self.units, at + layer.units + j, self.activation.activate(sums))
         return Pass(self, at, row, u)
 
 

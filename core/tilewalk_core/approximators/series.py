@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from tilewalk_core.approximators.formulas import Formula, FormulaApproximator, every_combination
-from tilewalk_core.arrays import Ints
+from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.spaces import Space
 
@@ -20,19 +20,18 @@ class Series(FormulaApproximator):
     def feature_count(self, space: Space) -> int:
         return int((self.order + 1) ** space.dimensions)
 
-    def coefficients(self, space: Space) -> Ints:
-        """c, features × dimensions."""
+    def parameters(self, space: Space) -> Floats:
         return every_combination([np.arange(self.order + 1)] * space.dimensions)
 
 
 @part
 class Powers(NamedTuple):
-    c: Ints
+    unused: bool = False
 
-    def feature(self, i: Any, u: tuple[Any, ...]) -> Any:
-        product = 1.0
-        for d in range(len(u)):
-            product = product * u[d] ** self.c[i, d]
+    def factor(self, d: int, c: Any, u: Any) -> Any:
+        return u ** np.int64(c)
+
+    def feature(self, product: Any) -> Any:
         return product
 
 
@@ -42,18 +41,21 @@ class Polynomial(Series):
     kind: Literal["polynomial"] = "polynomial"
 
     def formula(self, space: Space) -> Formula:
-        return Powers(self.coefficients(space))
+        return Powers()
 
 
 @part
 class Cosines(NamedTuple):
-    c: Ints
+    """The cosine of a sum is the real part of a product of rotations."""
 
-    def feature(self, i: Any, u: tuple[Any, ...]) -> Any:
-        turns = 0.0
-        for d in range(len(u)):
-            turns = turns + u[d] * self.c[i, d]
-        return np.cos(np.pi * turns)
+    unused: bool = False
+
+    def factor(self, d: int, c: Any, u: Any) -> Any:
+        angle = np.pi * (c * u)
+        return np.cos(angle) + 1j * np.sin(angle)
+
+    def feature(self, product: Any) -> Any:
+        return product.real
 
 
 class Fourier(Series):
@@ -62,4 +64,4 @@ class Fourier(Series):
     kind: Literal["fourier"] = "fourier"
 
     def formula(self, space: Space) -> Formula:
-        return Cosines(self.coefficients(space))
+        return Cosines()

@@ -49,6 +49,10 @@ def unless_negative(test: Lanes, lanes: Lanes) -> Lanes:
     return np.where(test <= 0, 0.0, lanes)
 
 
+def clip(lanes: Lanes, bound: float) -> Lanes:
+    return np.clip(lanes, -bound, bound)
+
+
 def root(lanes: Lanes) -> Lanes:
     return np.sqrt(lanes)
 
@@ -72,6 +76,22 @@ def add_scaled(
     for block in range(blocks):
         at = block * LANES
         store(into, start + at, load(into, start + at) + scale * load(x, x_start + at))
+
+
+@step
+def tanh(x: Lanes) -> Lanes:
+    """To a few units in the last place, and ten times as fast as eight calls of the C library's.
+
+    Lambert's continued fraction gives tanh(x/16) as p/q, and doubling four times gives tanh(x).
+    """
+    y = clip(x, 20.0) * (1 / 16)
+    square, p, q = y * y, spread(1.0), spread(21.0)
+    for odd in range(19, 0, -2):
+        p, q = q, float(odd) * q + square * p
+    p, q = (y * p) * 2.0**-34, q * 2.0**-34  # near 1, so that the squares stay in range
+    for _ in range(4):
+        p, q = 2.0 * (p * q), p * p + q * q
+    return p / q
 
 
 # The rest teaches Numba the primitives above.
@@ -149,6 +169,15 @@ def _add_up(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any
 def _unless_negative(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     zeros = _VECTOR([0.0] * LANES)
     return builder.select(builder.fcmp_ordered("<=", arguments[0], zeros), zeros, arguments[1])
+
+
+@_primitive(clip, _LANES, _LanesType, types.Float)
+def _clip(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    vector = arguments[0]
+    for beyond, bound in ((">", arguments[1]), ("<", builder.fneg(arguments[1]))):
+        bounds = _as_vector(builder, bound)
+        vector = builder.select(builder.fcmp_ordered(beyond, vector, bounds), bounds, vector)
+    return vector
 
 
 @_primitive(root, _LANES, _LanesType)

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from tilewalk_core.approximators.base import Approximator, Encoder, LinearApproximator
 from tilewalk_core.approximators.tables import FeatureTable, feature_table, table_encoder
-from tilewalk_core.arrays import Floats, Ints
-from tilewalk_core.compiled.parts import part, step
+from tilewalk_core.arrays import Floats, Ints, aligned_zeros
+from tilewalk_core.compiled.lanes import LANES, add_up, load, padded, spread
+from tilewalk_core.compiled.parts import part
 from tilewalk_core.exact.elimination import eliminate
 from tilewalk_core.exact.evaluation import Evaluation
 from tilewalk_core.exact.model import Model
@@ -56,35 +57,38 @@ class ValueErrors(NamedTuple):
     encoder: Encoder
     w: Floats
     probes: Ints
-    terms: Floats  # probes × 2 measures × (share, target)
+    terms: Floats  # 2 measures × (shares, targets) × probes, padded
     floors: tuple[float, float]
+    estimates: Floats
 
     def measure(self) -> tuple[float, float]:
-        scale = 1.0
+        for i in range(len(self.probes)):
+            self.estimates[i] = self.encoder.encode(self.probes[i], self.w).output(self.w, 0)
+        return self.error(0), self.error(1)
+
+    def error(self, measure: int) -> float:
+        shares, targets, scale = self.terms[measure, 0], self.terms[measure, 1], 1.0
         while True:
-            weighted, plain = self.floors[0] * scale * scale, self.floors[1] * scale * scale
-            for i in range(len(self.probes)):
-                estimate = self.encoder.encode(self.probes[i], self.w).output(self.w, 0)
-                weighted += self.terms[i, 0, 0] * _square(scale * (estimate - self.terms[i, 0, 1]))
-                plain += self.terms[i, 1, 0] * _square(scale * (estimate - self.terms[i, 1, 1]))
-            if math.isfinite(weighted + plain) or scale == SHRINK:
-                return math.sqrt(weighted) / scale, math.sqrt(plain) / scale
+            squares = spread(0.0)
+            for i in range(0, len(shares), LANES):
+                gaps = scale * (load(self.estimates, i) - load(targets, i))
+                squares = squares + load(shares, i) * (gaps * gaps)
+            total = self.floors[measure] * scale * scale + add_up(squares)
+            if math.isfinite(total) or scale == SHRINK:
+                return math.sqrt(total) / scale
             scale = SHRINK
-
-
-@step
-def _square(x: float) -> float:
-    return x * x
 
 
 def value_errors(approximator: Approximator, w: Floats, truth: Evaluation) -> ValueErrors:
     space = Finite(len(truth.values))
     if isinstance(approximator, LinearApproximator):
         encoder, probes, terms, floors = _linear_probes(approximator.without_weights(), truth)
-        return ValueErrors(encoder, w, probes, terms, floors)
-    every_state = np.arange(space.size)
-    encoder = approximator.build(space, 1).encoder
-    return ValueErrors(encoder, w, every_state, *_pooled(every_state, truth))
+    else:
+        encoder, probes = approximator.build(space, 1).encoder, np.arange(space.size)
+        terms, floors = _pooled(probes, truth)
+    in_lanes = aligned_zeros(2, 2, padded(len(probes)))
+    in_lanes[..., : len(probes)] = terms.transpose(1, 2, 0)
+    return ValueErrors(encoder, w, probes, in_lanes, floors, aligned_zeros(padded(len(probes))))
 
 
 @remembered
@@ -113,7 +117,7 @@ def _linear_probes(
 
 
 def _pooled(firsts: Ints, truth: Evaluation) -> tuple[Floats, tuple[float, float]]:
-    """Terms and floors when the states from each of `firsts` to the next share one estimate."""
+    """Terms (probes × measures × 2) and floors, given the first of each run of equal states."""
     values = truth.values
     lengths = np.diff(firsts, append=len(values))
     terms, floors = np.zeros((len(firsts), 2, 2)), []

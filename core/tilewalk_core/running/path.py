@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewalk_core.arrays import Floats
+from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned, with_item
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.world import World
@@ -58,6 +58,8 @@ class Path(NamedTuple):
     actions: Numbers | Reals
     rewards: Floats
     slots: Size  # a power of two
+    tails: Floats  # this and the next are scratch for `discounted_rewards`
+    window: Ints
 
     def slot(self, t: int) -> int:
         return unsigned(t & (size_of(self.slots) - 1))  # type: ignore[no-any-return]
@@ -108,4 +110,5 @@ def new_path(space: Space, action_space: ActionSpace, steps: int) -> Path:
     )
     continuous = isinstance(action_space, Interval)
     actions = Reals(np.empty(slots)) if continuous else Numbers(np.empty(slots, np.uint32))
-    return Path(states, actions, np.empty(slots), fixed(slots, most=2))
+    scratch = np.empty((slots + 1, 2)), np.zeros(3, np.int64)
+    return Path(states, actions, np.empty(slots), fixed(slots, most=2), *scratch)
