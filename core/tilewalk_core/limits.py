@@ -21,6 +21,7 @@ class Limits(BaseModel):
     trace_numbers: int = Field(5_000_000, description="numbers in a trace")
     solved_pairs: int = Field(2_000_000, description="states × actions to solve exactly")
     exact_operations: int = Field(10**11, description="operations to fit or show an approximator")
+    fit_entries: int = Field(25_000_000, description="states × features in a dense fit")
     curve_states: int = Field(300_000, description="states × points in a curve of J")
     reply_numbers: int = Field(5_000_000, description="numbers in a list of features or values")
     question_steps: int = Field(2_000, description="steps in the cases of a question")

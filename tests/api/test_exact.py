@@ -131,3 +131,94 @@ def test_action_values_over_a_grid(api):
     assert shown["values"] == approx(q.max(axis=1))
     assert shown["greedy_actions"] == [shown["actions"][a] for a in q.argmax(axis=1)]
     assert shown["axes"][0]["points"][::6] == [-1.2, 0.5]
+
+
+def test_the_summary_says_how_far_predictions_ended(api, prediction):
+    experiment, weights = prediction
+    sound, diverged = experiment["summary"]["configs"]
+    exact = api.post("/analyses", json={"environment": walk(), "approximator": TEN_GROUPS}).json()
+    assert sound["exact"]["best_rmsve"] == diverged["exact"]["best_rmsve"] == exact["best_rmsve"]
+    assert sound["exact"]["td_rmsve"] == exact["td_rmsve"]
+    assert sound["exact"]["rmsve"] == approx(sound["final"]["rmsve"])
+    for name in ("best", "td"):
+        gaps = (np.array(weights["weights"]) - exact[f"{name}_weights"]).repeat(100, axis=1)
+        expected = np.sqrt(gaps**2 @ exact["distribution"]).mean()
+        assert sound["exact"][f"distance_to_{name}"]["mean"] == approx(expected)
+        assert diverged["exact"][f"distance_to_{name}"]["mean"] is None
+
+
+def learned(api, environment, algorithm, approximator=None, **fields):
+    spec = {"environment": environment, "algorithm": algorithm, **fields}
+    experiment = finished(api, spec | {"approximator": approximator or {"kind": "tabular"}})
+    return experiment, experiment["summary"]["configs"][0]["exact"]
+
+
+@pytest.mark.parametrize(
+    ("environment", "best"),
+    [
+        ({"kind": "cliff_walking"}, -13),
+        ({"kind": "gridworld", "map": ["S...G" + "#" * 200]}, -4),
+    ],
+)
+def test_the_summary_says_how_good_greedy_policies_are(api, environment, best):
+    experiment, exact = learned(
+        api, environment, {"kind": "q_learning", "alpha": 0.5}, episodes=1000, runs=3
+    )
+    assert (exact["optimal_performance"], exact["performance"]["mean"]) == approx((best, best))
+    [shown] = values_of(api, experiment)
+    assert min(shown["optimal_values"]) <= best
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+def test_a_policy_that_never_ends_is_listed_not_dropped(api, padding):
+    always_up = {"kind": "aggregation", "groups": 1, "initial_weights": [1, 0, 0, 0]}
+    grid = {"kind": "gridworld", "map": ["SG" + "#" * padding]}
+    _, exact = learned(api, grid, {"kind": "q_learning", "alpha": 0}, always_up, episodes=1, runs=2)
+    assert exact["optimal_performance"] == -1
+    assert (exact["performance"]["mean"], exact["minus_infinity_runs"]) == (None, [0, 1])
+
+
+def test_a_softmax_policy_is_measured_as_it_acts(api):
+    reinforce = {"kind": "reinforce", "alpha": 0.001}
+    experiment, exact = learned(api, CORRIDOR, reinforce, episodes=50, metrics=["steps"])
+    [shown] = values_of(api, experiment)
+    solved = api.post(
+        "/analyses", json={"environment": CORRIDOR, "policy": table(*shown["policy"])}
+    )
+    assert exact["performance"]["mean"] == approx(solved.json()["performance"])
+
+
+def test_a_continuing_task_is_measured_by_its_gain(api):
+    loops = mdp((0, 0, 0, 1), (0, 1, 0, 3))
+    q_learning = {"kind": "q_learning", "alpha": 0}
+    _, exact = learned(api, loops, q_learning, episodes=1)
+    assert (exact["optimal_gain"], exact["gain"]["mean"]) == approx((3, 2))
+
+
+@pytest.mark.parametrize(
+    ("environment", "fields", "note"),
+    [
+        (walk(500_000, 100_000), {"metrics": ["steps"]}, "longer than the runs"),
+        (CORRIDOR, {"policy": table([1, 0])}, "never terminates"),
+        (
+            walk(4000, 1),
+            {"policy": table(*[[0.1, 0.9]] * 2000, *[[0.9, 0.1]] * 2000)},
+            "out of reach",
+        ),
+    ],
+)
+def test_a_summary_without_exact_answers_says_why(api, environment, fields, note):
+    td, group = {"kind": "td", "alpha": 0.1}, {"kind": "aggregation", "groups": 1}
+    _, exact = learned(api, environment, td, group, episodes=1, max_steps=10, **fields)
+    assert note in exact["note"]
+
+
+def test_off_policy_answers_are_weighted_by_the_behaviour_policy(api):
+    """Always right is worth (¼, ½, 1) at γ = ½, and acting at random spends (¼, ½, ¼) there."""
+    td = {"kind": "off_policy_td", "alpha": 0.1, "behaviour": {"kind": "uniform"}}
+    group, fields = {"kind": "aggregation", "groups": 1}, {"policy": table([0, 1]), "gamma": 0.5}
+    _, exact = learned(api, walk(3, 1), td, group, episodes=1, **fields)
+    values, mu = np.array([0.25, 0.5, 1]), np.array([0.25, 0.5, 0.25])
+    fixed_point = 0.25 / (1 - 0.5 * 0.75)
+    assert exact["best_rmsve"] == approx(np.sqrt(mu @ (values - mu @ values) ** 2))
+    assert exact["td_rmsve"] == approx(np.sqrt(mu @ (values - fixed_point) ** 2))

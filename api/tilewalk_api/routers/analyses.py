@@ -5,17 +5,31 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field
 
-from tilewalk_api.replies import Json
+from tilewalk_api.replies import Json, described
 from tilewalk_api.routers.results import Numbers
 from tilewalk_api.service import ServiceDep
 from tilewalk_api.solving import SolvingDep
 from tilewalk_core.approximators.listing import FeaturesSpec, features
 from tilewalk_core.exact.analysis import AnalysisSpec, analyse
-from tilewalk_core.presets.lecture import TEN_GROUPS, WALK
+from tilewalk_core.presets.lecture import CORRIDOR, TEN_GROUPS, WALK
 
 router = APIRouter(tags=["analyses"])
 
 EXAMPLE = {"environment": WALK, "approximator": TEN_GROUPS}
+SOLVED = {
+    "states": [0, 1, 2],
+    "actions": ["left", "right"],
+    "gamma": 1,
+    "notes": [],
+    "values": [-12, -10, -6],
+    "action_values": [[-13, -11], [-7, -13], [-11, -1]],
+    "distribution": [1 / 2, 1 / 3, 1 / 6],
+    "discounted_distribution": [1 / 2, 1 / 3, 1 / 6],
+    "episode_length": 12,
+    "optimal_values": [-3, -2, -1],
+    "optimal_policy": ["right", "left", "right"],
+}
+LISTED = {"size": 10, "states": [{"state": 100, "indices": [0], "values": [1]}]}
 
 
 class Mark(BaseModel):
@@ -76,9 +90,9 @@ class Features(BaseModel):
     states: list[FeatureVector]
 
 
-@router.post("/analyses", responses={200: {"model": Analysis}})
+@router.post("/analyses", responses={200: described(Analysis, SOLVED)})
 async def create_analysis(
-    spec: Annotated[AnalysisSpec, Body(examples=[EXAMPLE])],
+    spec: Annotated[AnalysisSpec, Body(examples=[{"environment": CORRIDOR}, EXAMPLE])],
     service: ServiceDep,
     solving: SolvingDep,
 ) -> Json:
@@ -86,9 +100,9 @@ async def create_analysis(
     return await solving.reply(lambda: analyse(spec, service.limits), spec.is_heavy())
 
 
-@router.post("/features", responses={200: {"model": Features}})
+@router.post("/features", responses={200: described(Features, LISTED)})
 async def list_features(
-    spec: Annotated[FeaturesSpec, Body(examples=[EXAMPLE | {"states": [100, 101]}])],
+    spec: Annotated[FeaturesSpec, Body(examples=[EXAMPLE | {"states": [100]}])],
     service: ServiceDep,
     solving: SolvingDep,
 ) -> Json:

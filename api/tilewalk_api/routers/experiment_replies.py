@@ -25,6 +25,9 @@ class ConfigSummary(BaseModel, extra="allow"):
     truncated_runs: int
     diverged_runs: list[Divergence]
     final: dict[str, dict[str, float | None]] = Field(description="Each metric's last point.")
+    exact: dict[str, Any] | None = Field(
+        description="How far the runs ended from the exact answers; null on continuous states."
+    )
 
 
 class Summary(BaseModel):

@@ -7,14 +7,23 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from tilewalk_api.datasets import DatasetDep
-from tilewalk_api.replies import Json
+from tilewalk_api.replies import Json, described
 from tilewalk_api.routers.results import Numbers
 from tilewalk_api.service import ServiceDep
 from tilewalk_api.solving import SolvingDep
-from tilewalk_core.exact.analysis import is_large
+from tilewalk_core.exact.request import is_large
 from tilewalk_core.experiments.values import values
 
 router = APIRouter(prefix="/experiments/{id}", tags=["results"])
+
+LIGHT_CONFIGS, LIGHT_POINTS = 20, 200
+EXAMPLE = {
+    "configs": [
+        {"config": 0, "params": {}, "episode": 100, "run": None, "axes": None, "notes": []}
+        | {"states": [1, 2, 3], "values": [-0.46, 0.03, 0.52]}
+        | {"true_values": [-0.5, 0, 0.5], "distribution": [0.25, 0.5, 0.25]}
+    ]
+}
 
 
 class Axis(BaseModel):
@@ -50,7 +59,7 @@ class Values(BaseModel):
     configs: list[ConfigValues]
 
 
-@router.get("/values", responses={200: {"model": Values}})
+@router.get("/values", responses={200: described(Values, EXAMPLE)})
 async def get_values(
     dataset: DatasetDep,
     service: ServiceDep,
@@ -67,5 +76,7 @@ async def get_values(
 ) -> Json:
     """The learned values or policy over the states or a grid, beside the true ones."""
     choice = config, run, snapshot, points, (dimensions[0], dimensions[-1])
-    heavy = is_large(dataset.plan.spec.environment) or (points or 0) > 200
+    shown = dataset.plan.configs if config is None else dataset.plan.configs[config : config + 1]
+    heavy = len(shown) > LIGHT_CONFIGS or (points or 0) > LIGHT_POINTS
+    heavy = heavy or any(is_large(each.environment) for each in shown)
     return await solving.reply(partial(values, dataset, service.limits, *choice), heavy)

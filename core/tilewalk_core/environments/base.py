@@ -69,6 +69,10 @@ class Environment(Spec):
         """Whether nothing ever terminates, so that a run may be measured in steps."""
         return False
 
+    def averages(self, gamma: float) -> bool:
+        """Whether the aim is the average reward (§10.3), there being no sum to speak of."""
+        return gamma == 1 and self.continuing()
+
     def resolved(self, limits: Limits) -> Self:
         """This environment, checked against the limits, with every default filled."""
         space = self.state_space()

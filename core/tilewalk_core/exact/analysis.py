@@ -2,93 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
-from tilewalk_core.approximators import AnyApproximator
 from tilewalk_core.approximators.base import Approximator, LinearApproximator
 from tilewalk_core.arrays import Floats
-from tilewalk_core.environments import AnyEnvironment
-from tilewalk_core.environments.base import Environment, model_of
+from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal, within
-from tilewalk_core.exact.evaluation import evaluate, require_values, root_mean_square
-from tilewalk_core.exact.fits import fit_operations, fits
+from tilewalk_core.exact.evaluation import evaluate, require_values
+from tilewalk_core.exact.fits import fits, require_fit
 from tilewalk_core.exact.optimal import Optimum, optimal_gain, optimum
-from tilewalk_core.exact.performance_curve import PerformanceCurve
 from tilewalk_core.exact.process import action_values, mean_under
 from tilewalk_core.exact.repeatable import repeatable
+from tilewalk_core.exact.request import AnalysisSpec
 from tilewalk_core.limits import Limits
-from tilewalk_core.policies import AnyPolicy
-from tilewalk_core.policies.fixed import GivenSoftmax, Uniform
-from tilewalk_core.spaces import Finite
-from tilewalk_core.spec import Probability, Spec, Text
+from tilewalk_core.policies.fixed import GivenSoftmax
 
-SMALL_STATES = 2000
-
-
-class AnalysisSpec(Spec):
-    """A finite environment to solve, with a policy and an approximator to judge."""
-
-    name: Text | None = None
-    """For people to read."""
-    environment: AnyEnvironment
-    """A finite one."""
-    gamma: Probability | None = None
-    """The discount γ. By default the environment's."""
-    policy: AnyPolicy = Field(default_factory=Uniform)
-    """The policy to evaluate. A softmax also gets its gradient."""
-    approximator: AnyApproximator | None = None
-    """What represents v̂. A linear one gets its best weights and its TD fixed point."""
-    weights: list[float] | None = None
-    """Weights of that approximator, whose error is wanted."""
-    curve: PerformanceCurve | None = None
-    """Also give J against the probability of one action, as in Example 13.1."""
-
-    @property
-    def discount(self) -> float:
-        return self.environment.default_gamma() if self.gamma is None else self.gamma
-
-    def is_heavy(self) -> bool:
-        """Whether it may take long. That decides which queue it waits in, and nothing else."""
-        space = self.environment.state_space()
-        if not isinstance(space, Finite):
-            return False
-        if is_large(self.environment) or (self.curve and space.size > SMALL_STATES / 20):
-            return True
-        try:
-            return bool(self.approximator and self.approximator.cost(space) > SMALL_STATES / 10)
-        except Refusal:
-            return False
-
-    def resolved(self, limits: Limits) -> Self:
-        """These settings, checked against each other and the limits. It solves nothing."""
-        with within("environment"):
-            environment = self.environment.resolved(limits)
-            space = environment.finite_space()
-        limits.require("solved_pairs", space.size * environment.action_space().size, "environment")
-        with within("policy"):
-            self.policy.check(environment, limits)
-        if approximator := self.approximator:
-            with within("approximator"):
-                approximator.check(space, 1, limits)
-            if self.weights is not None:
-                approximator.require_length(self.weights, space, 1, "weights")
-            elif isinstance(approximator, LinearApproximator):
-                limits.require(
-                    "exact_operations", fit_operations(approximator, space), "approximator"
-                )
-        elif self.weights is not None:
-            advice = "a policy's weights go inside the policy"
-            raise Refusal("approximator", f"is required with weights; {advice}")
-        policy = self.policy.discounted(self.discount)
-        return self.replace(environment=environment, gamma=self.discount, policy=policy)
-
-
-def is_large(environment: Environment) -> bool:
-    space = environment.state_space()
-    return isinstance(space, Finite) and space.size > SMALL_STATES
+__all__ = ["AnalysisSpec", "analyse"]
 
 
 @repeatable()
@@ -109,7 +40,7 @@ class _Analysis:
             "gamma": gamma,
             "notes": self.notes,
         }
-        self.has_values = gamma < 1 or not environment.continuing() or environment.drawn_by_caller
+        self.has_values = not environment.averages(gamma) or environment.drawn_by_caller
         if self.has_values:
             require_values(environment, spec.policy, gamma)
         if spec.curve:
@@ -120,6 +51,8 @@ class _Analysis:
         self._add_optimum()
         if spec.approximator:
             self._add_errors(spec.approximator)
+        if not self.notes and (fields := [x for x in self.report if _overflowed(self.report[x])]):
+            self.notes.append(f"Numbers too large for a float are null in {', '.join(fields)}.")
 
     def _add_evaluation(self) -> None:
         truth, report = self.truth, self.report
@@ -162,8 +95,7 @@ class _Analysis:
         if self.environment.continuing():
             with self._optional("optimal_gain", "optimal_differential_values"):
                 best = optimal_gain(self.environment)
-                assert best.gains is not None
-                self.report["optimal_gain"] = mean_under(self.model.start, best.gains)
+                self.report["optimal_gain"] = best.from_start(self.model)
                 self.report["optimal_differential_values"] = best.values
                 self._add_policy(best)
         if not self.has_values:
@@ -172,7 +104,7 @@ class _Analysis:
         with self._optional("optimal_values", "optimal_policy"):
             best = optimum(self.environment, self.gamma)
             self.report["optimal_values"] = values = best.values
-            self.report["optimal_performance"] = mean_under(self.model.start, values)
+            self.report["optimal_performance"] = best.from_start(self.model)
             self._add_policy(best)
             for states, reason in (
                 (values == np.inf, "they are unbounded: a loop earns reward for ever"),
@@ -199,14 +131,13 @@ class _Analysis:
         if self.spec.weights is not None:
             values = np.ascontiguousarray(estimates(self.spec.weights))
             self.report |= {"estimates": values, "rmsve": truth.rmsve(values)}
-            self.report["rmse"] = root_mean_square(truth.even_shares(), values - truth.values)
+            self.report["rmse"] = truth.rmse(values)
         if not isinstance(approximator, LinearApproximator):
             return
         with self._optional("best_weights", "best_rmsve", "td_weights", "td_rmsve"):
-            operations = fit_operations(approximator, self.space)
-            self.limits.require("exact_operations", operations, "approximator")
+            require_fit(approximator, self.space, self.limits)
             features = approximator.without_weights()
-            found = fits(self.environment, self.spec.policy, self.gamma, features)
+            found = fits(features, truth, self.environment, self.spec.policy, self.gamma)
             for name, fit in (("best", found.best), ("td", found.td)):
                 self.report |= {f"{name}_{field}": x for field, x in fit._asdict().items()}
                 rounded = truth.rmsve(estimates(fit.weights))
@@ -230,3 +161,7 @@ class _Analysis:
             where = f"state {self.space.show(np.argmax(states))}"
             where += f" and {count - 1} more" if count > 1 else ""
             self.notes.append(f"{what} in {where}, where {reason}.")
+
+
+def _overflowed(value: object) -> bool:
+    return isinstance(value, float | np.ndarray) and not np.isfinite(value).all()

@@ -8,10 +8,13 @@ import numpy as np
 from tilewalk_core.arrays import Flags, Floats
 from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.process import LongRun, Process, mean_under
+from tilewalk_core.exact.process import LongRun, Process
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.memo import remembered
 from tilewalk_core.policies.base import Policy
+
+RAREST = 1e-280
+"""The least share of a state that is visited at all, whatever rounding made of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,10 @@ class Evaluation:
         return np.asarray(self.defined / np.count_nonzero(self.defined))
 
     def rmsve(self, estimates: Floats) -> float:
-        return root_mean_square(self.distribution, estimates - self.values)
+        return float(root_mean_square(self.distribution, estimates - self.values))
+
+    def rmse(self, estimates: Floats) -> float:
+        return float(root_mean_square(self.even_shares(), estimates - self.values))
 
 
 def process_of(environment: Environment, policy: Policy) -> Process:
@@ -60,9 +66,11 @@ def evaluate(environment: Environment, policy: Policy, gamma: float) -> Evaluati
         discounted = process.visits(gamma) if gamma < 1 else np.full(len(values), np.nan)
         length, long_run = math.inf, process.long_run
         shares = long_run.shares
+    recurring = process.reached if long_run is None else process.reached & process.trapped
+    shares = np.maximum(shares / shares.sum(), RAREST) * recurring
     defined = ~np.isnan(values)
     values = np.where(defined, values, 0)
-    return Evaluation(values, defined, shares / shares.sum(), discounted, length, long_run)
+    return Evaluation(values, defined, shares, discounted, length, long_run)
 
 
 @remembered
@@ -93,7 +101,9 @@ def _trap(environment: Environment, policy: Policy, gamma: float) -> int | None:
     return int(np.argmax(process.trapped & process.reached))
 
 
-def root_mean_square(shares: Floats, errors: Floats) -> float:
-    """Also of errors whose squares would overflow."""
-    largest = float(np.max(np.abs(errors[shares > 0])))
-    return largest and largest * math.sqrt(mean_under(shares, (errors / largest) ** 2))
+def root_mean_square(shares: Floats, errors: Floats) -> Floats:
+    """Over the last axis, also of errors whose squares would overflow."""
+    errors = np.ascontiguousarray(errors[..., shares > 0])
+    scale = np.ldexp(0.5, np.frexp(np.max(np.abs(errors), axis=-1))[1])
+    squares = shares[shares > 0] * (errors / scale[..., np.newaxis]) ** 2
+    return np.asarray(scale * np.sqrt(squares.sum(axis=-1)))

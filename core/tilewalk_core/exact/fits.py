@@ -10,21 +10,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
 from numpy.polynomial import Polynomial as Powers
-from scipy import sparse
 from scipy.sparse import linalg
 
 from tilewalk_core.approximators.aggregation import Grouping
 from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.approximators.given import GivenTable
 from tilewalk_core.approximators.series import Polynomial
 from tilewalk_core.approximators.tables import feature_table
 from tilewalk_core.approximators.tiles import Tiles
 from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.environments.base import Environment
 from tilewalk_core.exact.chain import pooling
-from tilewalk_core.exact.evaluation import Evaluation, evaluate, process_of
+from tilewalk_core.exact.evaluation import Evaluation, process_of
 from tilewalk_core.exact.process import Process
 from tilewalk_core.exact.repeatable import repeatable
-from tilewalk_core.exact.solvers import Solver
+from tilewalk_core.exact.solvers import Solver, Unsolved
+from tilewalk_core.limits import Limits
 from tilewalk_core.memo import remembered
 from tilewalk_core.policies.base import Policy
 from tilewalk_core.spaces import Finite
@@ -33,6 +34,7 @@ CHUNK_ENTRIES = 2_000_000
 DEPENDENT = 1e-13
 """Singular values below this share of the largest are rounding."""
 HIGHEST_CHEBYSHEV_ORDER = 100
+OVERFLOWING = "has features so large or so small that fitting them overflows"
 
 
 class Fit(NamedTuple):
@@ -56,14 +58,25 @@ def fit_operations(approximator: LinearApproximator, space: Finite) -> float:
     return float(space.size) * size * (3 * size + 300) + 20.0 * size * min(size, space.size) ** 2
 
 
+def require_fit(approximator: LinearApproximator, space: Finite, limits: Limits) -> None:
+    limits.require("exact_operations", fit_operations(approximator, space), "approximator")
+    if not _cell_count(approximator, space):
+        entries = space.size * approximator.feature_count(space)
+        limits.require("fit_entries", entries, "approximator")
+
+
 @remembered
 @repeatable()
 def fits(
-    environment: Environment, policy: Policy, gamma: float, approximator: LinearApproximator
+    approximator: LinearApproximator,
+    truth: Evaluation,
+    environment: Environment,
+    policy: Policy,
+    gamma: float,
 ) -> Fits:
-    """For a policy that has values."""
+    """`truth` holds the values of `policy`; its μ may be that of another."""
     space = Finite(environment.finite_space().size)
-    truth, process = evaluate(environment, policy, gamma), process_of(environment, policy)
+    process = process_of(environment, policy)
     if count := _cell_count(approximator, space):
         cells = np.unique(np.arange(space.size) * count // space.size, return_inverse=True)[1]
         solutions = _among_cells(approximator, cells, truth, process, gamma)
@@ -86,8 +99,7 @@ def _among_cells(
     approximator: LinearApproximator, cells: Ints, truth: Evaluation, process: Process, gamma: float
 ) -> list[tuple[Floats, Floats]]:
     """The best value of a cell is its mean, and TD solves the chain among the cells."""
-    recurring = process.reached if truth.long_run is None else process.reached & process.trapped
-    weights = np.maximum(truth.distribution, 1e-280) * recurring  # a visit, however rare, counts
+    weights = truth.distribution
     pool, _ = pooling(cells, weights)
     best = td = pool @ truth.values
     if len(best) < len(cells):
@@ -122,9 +134,7 @@ def _in_a_basis(
         rows = slice(first, first + height)
         stacked = np.vstack([r, np.sqrt(shares[rows, None]) * features[rows]])
         r = np.asarray(np.linalg.qr(stacked, mode="r"))
-    _, sizes, directions = np.linalg.svd(r, full_matrices=False)
-    kept = sizes > DEPENDENT * sizes[0]
-    basis = directions[kept].T / sizes[kept]
+    basis = _orthonormalising(r, isinstance(approximator, GivenTable))
     units, (gram, a) = features @ basis, np.zeros((2, basis.shape[1], basis.shape[1]))
     width = max(1, CHUNK_ENTRIES // space.size)
     for first in range(0, len(a), width):
@@ -132,11 +142,31 @@ def _in_a_basis(
         differences = some - gamma * (process.chain.steps @ some)
         gram[:, first : first + width] = units.T @ (shares[:, None] * some)
         a[:, first : first + width] = units.T @ (shares[:, None] * differences)
+    if not np.isfinite(gram + a).all():
+        raise Unsolved("approximator", OVERFLOWING)
     solutions = []
     for matrix, target in ((gram, truth.values), (a, process.rewards)):
         z = np.linalg.lstsq(matrix, units.T @ (shares * target), rcond=1e-15)[0]
         solutions.append((as_weights(basis @ z), units @ z))
     return solutions
+
+
+def _orthonormalising(r: Floats, any_units: bool) -> Floats:
+    """Columns of weights, each of least norm, whose products with `r` are orthonormal.
+
+    A caller's own features may come in `any_units`, so that a small one is not just rounding.
+    """
+    if not np.isfinite(r).all():
+        raise Unsolved("approximator", OVERFLOWING)
+    largest = np.max(np.abs(r), axis=0)
+    scales = np.where(any_units & (largest > 0), largest, 1)
+    _, sizes, directions = np.linalg.svd(r / scales, full_matrices=False)
+    kept = sizes > DEPENDENT * sizes[0]
+    basis = (directions[kept] / scales).T / sizes[kept]
+    if any_units and 0 < basis.shape[1] < len(basis):
+        useful = np.linalg.qr((directions[kept] * scales).T).Q
+        basis = useful @ (useful.T @ basis)
+    return np.asarray(basis)
 
 
 def _features(
@@ -155,5 +185,5 @@ def _features(
         series = chebyshev.chebvander(np.linspace(-1, 1, space.size), order)
         return np.asarray(series, float), as_powers
     table = feature_table(approximator, space)
-    rows: sparse.csr_array = table.rows
-    return rows.toarray().repeat(np.diff(table.firsts, append=space.size), axis=0), lambda w: w
+    lengths = np.diff(table.firsts, append=space.size)
+    return table.rows.toarray().repeat(lengths, axis=0), lambda w: w

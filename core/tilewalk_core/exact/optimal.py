@@ -8,7 +8,7 @@ import numpy as np
 from tilewalk_core.arrays import Flags, Floats, Ints
 from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.exact.model import Model
-from tilewalk_core.exact.process import Process, action_values
+from tilewalk_core.exact.process import Process, action_values, mean_under
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.exact.routes import NONE, Routes
 from tilewalk_core.exact.solvers import Unsolved
@@ -24,7 +24,7 @@ GAIN_DOUBT = 1e-10
 class Optimum:
     values: Floats
     """At γ = 1: +∞ where reward can be earned for ever, −∞ where a cost cannot be escaped, and
-    NaN where no policy is sure to terminate and rewards have both signs."""
+    NaN where endless rewards of both signs cannot be escaped, and average 0."""
     action_values: Floats
     best: Flags
     """states × actions: those that tie for the highest value."""
@@ -32,6 +32,14 @@ class Optimum:
     """One policy that attains the values. Choosing freely among ties might loop for ever."""
     gains: Floats | None = None
     """When the aim is the average reward. The values are then differential."""
+
+    def from_start(self, model: Model) -> float:
+        return mean_under(model.start, self.values if self.gains is None else self.gains)
+
+
+def best_in(environment: Environment, gamma: float) -> Optimum:
+    """By the aim that suits the task: the sum of rewards, or their average."""
+    return optimal_gain(environment) if environment.averages(gamma) else optimum(environment, gamma)
 
 
 @remembered
@@ -51,8 +59,11 @@ def optimum(environment: Environment, gamma: float) -> Optimum:
 @remembered
 @repeatable()
 def optimal_gain(environment: Environment) -> Optimum:
+    return _averaged(model_of(environment))
+
+
+def _averaged(model: Model) -> Optimum:
     """Howard's method for many classes: improve the gain, and where it ties, the values."""
-    model = model_of(environment)
     policy = _evenly(np.ones(model.rewards.shape, bool))
     gain_doubt = np.full(len(policy), GAIN_DOUBT * np.max(np.abs(model.rewards)))
     for _ in _rounds(model):
@@ -93,7 +104,7 @@ class _Undiscounted:
             values, doubt = self._iterate(policy * ~self.can_rest[:, np.newaxis])
         values = values + self.unbounded
         q = action_values(self.model, values, 1.0)
-        best = _ties(q, doubt) & np.isfinite(values)[:, np.newaxis]
+        best = _ties(np.where(self.allowed, q, -np.inf), doubt) & np.isfinite(values)[:, np.newaxis]
         resting = self.can_rest & (values <= doubt)
         ending = Routes(self.model, best).toward_end()
         settling = Routes(self.model, best & ~resting[:, np.newaxis]).toward_end()
@@ -147,13 +158,13 @@ class _Undiscounted:
                 self.allowed &= self.model.ahead(1.0 * (self.unbounded != 0)) == 0
                 if not (lost := ~_acting(self.allowed) & (self.unbounded == 0)).any():
                     break
-        earning = (self.unbounded != 0) & _acting(self.model.rewards > 0)
-        if earning.any():
-            anywhere = Routes(self.model, np.ones_like(self.allowed))
-            costly = anywhere.leading_to(_acting(self.model.rewards < 0))
-            earning &= anywhere.leading_to(earning & anywhere.reached_from(anywhere.classes >= 0))
-            self._give_up(anywhere.leading_to(earning), np.inf)
-            self.unbounded[(self.unbounded > 0) & costly] = np.nan
+        if self.unbounded.any() and (self.model.rewards > 0).any():
+            # What cannot be escaped may pay: the sign of the best gain tells.
+            gains, least = _averaged(self.model).gains, GAIN_DOUBT * np.max(self.model.rewards)
+            assert gains is not None
+            self._give_up((self.unbounded != 0) & (gains >= -least), np.nan)
+            self._give_up(gains > least, np.inf)
+            self.allowed &= self.model.ahead(1.0 * (self.unbounded != 0)) == 0
 
     def _give_up(self, states: Flags, value: float) -> None:
         self.unbounded[states], self.allowed[states] = value, False

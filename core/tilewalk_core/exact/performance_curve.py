@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.errors import Refusal, within
 from tilewalk_core.exact.process import Process
+from tilewalk_core.exact.solvers import Unsolved
 from tilewalk_core.limits import Limits
 from tilewalk_core.spec import Index, Probability, Spec, Text
 
@@ -35,7 +36,10 @@ class PerformanceCurve(Spec):
 
         def performance(p: float) -> float:
             row = np.where(chosen, p, (1 - p) / (actions.size - 1))
-            return Process(model, np.tile(row, (len(model.start), 1))).performance(gamma)
+            try:
+                return Process(model, np.tile(row, (len(model.start), 1))).performance(gamma)
+            except Unsolved:
+                return np.nan
 
         grid = np.arange(self.points + 2) / (self.points + 1)
         heights = np.array([performance(p) for p in grid])

@@ -72,11 +72,11 @@ class Process:
 
     def performance(self, gamma: float) -> float:
         """J (13.4). If rewards never stop at γ = 1, it is infinite, with the sign of the gain."""
-        total = self.from_start(self.values(gamma))
-        return np.inf * self.from_start(self.long_run.gains) if np.isnan(total) else total
+        total = mean_under(self.model.start, self.values(gamma))
+        return np.inf * self.gain() if np.isnan(total) else total
 
-    def from_start(self, values: Floats) -> float:
-        return mean_under(self.model.start, values)
+    def gain(self) -> float:
+        return mean_under(self.model.start, self.long_run.gains)
 
     def visits(self, gamma: float) -> Floats:
         """η (9.2): Σₜ γᵗ Pr(Sₜ = s). At γ = 1 the process must terminate."""

@@ -1,13 +1,17 @@
 """Some runs of one config: building the parts, calling the kernel and collecting the results."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.compiled.kernels import compiled
+from tilewalk_core.environments.base import model_of
 from tilewalk_core.exact.repeatable import repeatable
+from tilewalk_core.exact.solvers import Unsolved
 from tilewalk_core.experiments.config import FROM_THE_START, VALUE_ERRORS, Config
+from tilewalk_core.experiments.standing import Standing
 from tilewalk_core.randomness import stream_seed
 from tilewalk_core.running import gauges
 from tilewalk_core.running import recorder as slots
@@ -16,6 +20,7 @@ from tilewalk_core.running.kernel import learn
 from tilewalk_core.running.recorder import Keeper, Recorder
 from tilewalk_core.running.tally import CANCELLED, RUN
 from tilewalk_core.running.world import Unobserved
+from tilewalk_core.spaces import Finite
 
 NEVER = 2**62
 COLUMNS = {
@@ -34,7 +39,8 @@ class Results:
     """Consecutive runs of one config, a record each. NaN marks what a run did not reach."""
 
     outcomes: Records
-    """`steps`, `truncated`, `diverged_at` (0 if it did not), and `final_…` for each metric."""
+    """`steps`, `truncated`, `diverged_at` (0 if it did not), `final_…` for each metric and, on a
+    finite environment, the rows of a `Standing` as `exact`."""
     curves: Records
     """Each metric, and `reached`: the time up to which the run is done."""
     weights: Records
@@ -63,12 +69,21 @@ class Batch:
         seeds = np.array([stream_seed(config.seed, run) for run in runs], np.uint64)
         episodes = 1 if assembly.one_episode else config.length
         self._arguments = learner, world, recorder, tuple(assembly.memory), seeds, episodes
+        finite = isinstance(assembly.space, Finite)
+        self._standing = Standing(config, len(runs)) if finite else None
 
     def compile(self) -> None:
         self._kernel = compiled(learn, *self._arguments)
+        if self._standing:
+            self._standing.prepare()
 
     def run(self) -> None:
         self._kernel(*self._arguments)
+        if self._standing:
+            recorder, counts = self._recorder, self._assembly.tally.counts
+            final = recorder.keepers[list(self._assembly.learned).index("weights")].copies[:, -1]
+            diverged = recorder.totals[:, slots.DIVERGED_AT] > 0
+            self._standing.measure(final, diverged, lambda: bool(counts[CANCELLED]))
 
     def cancel(self) -> None:
         self._assembly.tally.counts[CANCELLED] = 1
@@ -97,6 +112,8 @@ class Batch:
             "diverged_at": diverged_at,
             **{f"final_{metric}": points[:, -1] for metric, points in curves.items()},
         }
+        if self._standing:
+            outcomes["exact"] = self._standing.rows
         curves["reached"] = np.where(diverged_at > 0, config.length, reached)
         return Results(records(outcomes), records(curves), self._weights(totals))
 
@@ -140,13 +157,14 @@ class Batch:
         config, assembly = self.config, self._assembly
         metrics, learned = set(config.metrics or ()), assembly.learned["weights"]
         if metrics.intersection(VALUE_ERRORS):
-            truth = config.truth()
-            return gauges.value_errors(config.approximator, learned.estimator.w, truth)
+            with suppress(Unsolved):  # the curves are then null, and the summary says why
+                truth = config.truth()
+                return gauges.value_errors(config.approximator, learned.estimator.w, truth)
         if "performance" in metrics:
             encoder = learned.approximator.build(assembly.space, learned.outputs).encoder
             twin = learned.estimator._replace(encoder=encoder)
             policy = config.algorithm.policy_over(twin, assembly)
-            return gauges.performance(policy, config.environment.model(), config.discount)
+            return gauges.performance(policy, model_of(config.environment), config.discount)
         if "average_reward_estimate" in metrics:
             return gauges.Reading(assembly.average_reward)
         return gauges.NoGauge()

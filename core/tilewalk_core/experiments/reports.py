@@ -1,6 +1,5 @@
 """Results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.spec import Params
-from tilewalk_core.experiments.statistics import describe
+from tilewalk_core.experiments.standing import summarise
+from tilewalk_core.experiments.statistics import describe, plain
 
 Report = dict[str, Any]
 
@@ -22,6 +22,7 @@ def summary(dataset: Dataset, compute_seconds: float) -> Report:
 
 def _config_summary(config: Config, params: Params, outcomes: Records) -> Report:
     diverged_at, when = outcomes["diverged_at"], config.unit.removesuffix("s")
+    measured = "exact" in (outcomes.dtype.names or ())
     return {
         "params": params,
         "runs": config.runs,
@@ -36,16 +37,13 @@ def _config_summary(config: Config, params: Params, outcomes: Records) -> Report
             {"run": int(run), when: int(diverged_at[run])} for run in np.flatnonzero(diverged_at)
         ],
         "final": {
-            metric: _plain(
+            metric: plain(
                 describe(outcomes[f"final_{metric}"], metric, config.environment.ends_in_failure)
             )
             for metric in config.metrics or ()
         },
+        "exact": summarise(config, outcomes["exact"]) if measured else None,
     }
-
-
-def _plain(numbers: dict[str, Any]) -> dict[str, float | None]:
-    return {name: float(x) if math.isfinite(x) else None for name, x in numbers.items()}
 
 
 def curves(dataset: Dataset, each_run: bool = False) -> Report:

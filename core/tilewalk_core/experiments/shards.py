@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.costs import run_seconds
 
-SECONDS_PER_STEP = 8e-9
-SECONDS_PER_WEIGHT = 5e-10
-SECONDS_PER_RUN = 1e-5
 SHORTEST_SHARD, LONGEST_SHARD = 0.05, 2.0
 """Estimated seconds: long enough to hide the queue's overhead, short enough to share workers."""
 WANTED_SHARDS = 16
@@ -29,14 +27,6 @@ class Shard(NamedTuple):
     pieces: list[Piece]
     seconds: float
     """A rough estimate of its compute time."""
-
-
-def run_seconds(config: Config) -> float:
-    """A rough estimate for one run. It decides scheduling and never a result."""
-    in_steps = config.steps or config.algorithm.sweeps()
-    steps = config.length * (1 if in_steps else config.typical_steps())
-    touched = config.algorithm.step_cost(config)
-    return SECONDS_PER_RUN + steps * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
 
 
 def split(configs: Sequence[Config]) -> list[Shard]:

@@ -1,5 +1,8 @@
 """Statistics over runs. NaN marks a run that has diverged, which is never dropped."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from tilewalk_core.arrays import Floats
@@ -39,3 +42,7 @@ def describe(values: Floats, metric: str, ends_in_failure: bool = False) -> dict
     """The statistics that results show for a metric, over the first axis."""
     mean, stderr = mean_and_stderr(values)
     return {"mean": mean, "stderr": stderr, **quantiles(values, metric, ends_in_failure)}
+
+
+def plain(numbers: dict[str, Any]) -> dict[str, float | None]:
+    return {name: float(x) if math.isfinite(x) else None for name, x in numbers.items()}

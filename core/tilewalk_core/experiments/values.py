@@ -4,25 +4,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from tilewalk_core.algorithms.base import PolicyGradient, Role
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.formulas import every_combination
 from tilewalk_core.arrays import Floats, Records
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.optimal import optimal_gain, optimum
+from tilewalk_core.exact.optimal import best_in
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.learned import learned_policy
 from tilewalk_core.experiments.reports import Report
 from tilewalk_core.limits import Limits
 from tilewalk_core.policies import gaussian
-from tilewalk_core.policies.epsilon_greedy import epsilon_greedy, highest
 from tilewalk_core.spaces import Box, Finite, Interval
 
 MOST_STATES, LINE_POINTS, GRID_POINTS = 10_000, 201, 50
 CHUNK_ENTRIES = 1_000_000
+SMALLEST_SOLVE = 1000
 
 
 @repeatable()
@@ -48,6 +48,8 @@ def values(
         numbers, operations = numbers + view.numbers(), operations + view.operations()
         limits.require("reply_numbers", numbers, "config" if len(views) > 1 else "points")
         limits.require("exact_operations", operations, "config" if len(views) > 1 else "run")
+    if len(solves := {view.question(): view.pairs() for view in views.values()}) > 1:
+        limits.require("solved_pairs", sum(solves.values()), "config")
     stored, params = dataset.load("weights"), dataset.plan.params
     return {
         "configs": [
@@ -99,6 +101,17 @@ class _View:
 
     def numbers(self) -> int:
         return len(self.states) * (self.space.dimensions + 2 + 2 * self.roles["weights"].outputs)
+
+    def question(self) -> tuple[object, ...]:
+        """Equal for configs that share their exact answers."""
+        config = self.config
+        return config.environment.digest, config.policy.digest, config.discount
+
+    def pairs(self) -> int:
+        """To solve. However few there are, a solve takes some time."""
+        if not isinstance(self.space, Finite):
+            return 0
+        return max(SMALLEST_SOLVE, self.space.size * self.config.environment.action_space().size)
 
     def operations(self) -> float:
         runs = self.config.runs if self.run is None else 1
@@ -160,23 +173,22 @@ class _View:
         if isinstance(self.config.environment.action_space(), Interval):
             mean, log_sd = outputs[..., gaussian.MEAN], outputs[..., gaussian.LOG_SD]
             return {"action_mean": mean, "action_sd": np.exp(log_sd)}
+        policy = learned_policy(algorithm, outputs)
         if isinstance(algorithm, PolicyGradient):
-            return {"policy": softmax(outputs, axis=-1)}
-        greedy = epsilon_greedy(highest(outputs), 0)
-        return {"values": outputs.max(axis=-1), "action_values": outputs, "policy": greedy}
+            return {"policy": policy}
+        return {"values": outputs.max(axis=-1), "action_values": outputs, "policy": policy}
 
     def _exact(self) -> Report:
         config, states, environment = self.config, self.states, self.config.environment
         if not isinstance(self.space, Finite):
             known = environment.known_values()
             return {"true_values": np.array([known.true_value(s) for s in states])} if known else {}
-        pairs = self.space.size * environment.action_space().size
-        self.limits.require("solved_pairs", pairs, "environment")
+        self.limits.require("solved_pairs", self.pairs(), "environment")
         if config.algorithm.predicts:
             config.require_truth()
             truth = config.truth()
             shown = truth.shown_values()[states]
             return {"true_values": shown, "distribution": truth.distribution[states]}
-        if config.discount == 1 and environment.continuing():
-            return {"optimal_differential_values": optimal_gain(environment).values[states]}
-        return {"optimal_values": optimum(environment, config.discount).values[states]}
+        best = best_in(environment, config.discount)
+        name = "optimal_values" if best.gains is None else "optimal_differential_values"
+        return {name: best.values[states]}

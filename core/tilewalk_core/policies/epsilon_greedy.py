@@ -8,7 +8,7 @@ from tilewalk_core.approximators import AnyApproximator
 from tilewalk_core.arrays import Flags, Floats
 from tilewalk_core.environments.base import Environment
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.optimal import optimal_gain, optimum
+from tilewalk_core.exact.optimal import best_in
 from tilewalk_core.limits import Limits
 from tilewalk_core.policies.base import Chooser, Policy
 from tilewalk_core.policies.fixed import GivenSoftmax, Tabled
@@ -59,8 +59,7 @@ class GivenEpsilonGreedy(Policy):
         if self.approximator:
             return epsilon_greedy(highest(self._alike().outputs(environment)), self.epsilon)
         gamma = environment.default_gamma() if self.gamma is None else self.gamma
-        averaging = gamma == 1 and environment.continuing()
-        best = (optimal_gain(environment) if averaging else optimum(environment, gamma)).best
+        best = best_in(environment, gamma).best
         return epsilon_greedy(best | ~best.any(axis=1, keepdims=True), self.epsilon)
 
     def _alike(self) -> GivenSoftmax:

@@ -1,0 +1,15 @@
+"""The policy that a method's weights stand for, once learning is over."""
+
+import numpy as np
+from scipy.special import softmax
+
+from tilewalk_core.algorithms.base import Algorithm, PolicyGradient
+from tilewalk_core.arrays import Floats
+from tilewalk_core.policies.epsilon_greedy import epsilon_greedy, highest
+
+
+def learned_policy(algorithm: Algorithm, outputs: Floats) -> Floats:
+    """π(a | s) on the last axis: softmax in preferences, or greedy in action values."""
+    if isinstance(algorithm, PolicyGradient):
+        return np.asarray(softmax(outputs, axis=-1))
+    return epsilon_greedy(highest(outputs), 0)

@@ -1,0 +1,109 @@
+"""How far runs ended from the exact answers: measured in the shard, and summed up at the end."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.arrays import Flags, Floats
+from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.repeatable import repeatable
+from tilewalk_core.exact.solvers import Unsolved
+from tilewalk_core.experiments import yardsticks
+from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.costs import run_seconds
+from tilewalk_core.experiments.statistics import describe, plain
+
+log = logging.getLogger(__name__)
+
+FREE_SECONDS = 0.25
+"""What measuring may cost beyond the job itself. Most of that is shared by a sweep's configs."""
+CHUNK_PAIRS = 200_000
+
+NOTE, REFERENCES, MEASURES, COLUMNS = 0, 1, 3, 6
+"""Where each part of a run's row begins, and the row's length."""
+MEASURED, SKIPPED, NO_VALUES, UNSOLVED, FAILED = range(5)
+NOTES = {
+    SKIPPED: "Not measured, since that would take longer than the runs did; see POST /analyses.",
+    NO_VALUES: "The policy never terminates, so at γ = 1 it has no values.",
+    UNSOLVED: "The exact answers are out of reach; POST /analyses says why.",
+    FAILED: "Measuring failed; the worker's log says why.",
+}
+NO_FITS = "The best weights would take longer to find than the runs did; see POST /analyses."
+
+
+class Standing:
+    """Rows for consecutive runs of one config on a finite environment. It never raises."""
+
+    def __init__(self, config: Config, runs: int) -> None:
+        self._config = config
+        self._yardstick: yardsticks.Yardstick | None = None
+        self.rows = np.full((runs, COLUMNS), np.nan)
+        self.rows[:, NOTE] = SKIPPED
+
+    def prepare(self) -> None:
+        """Solve, and compile, what all the runs share."""
+        self._attempt(self._prepare)
+
+    def measure(self, weights: Floats, diverged: Flags, cancelled: Callable[[], bool]) -> None:
+        if (yardstick := self._yardstick) is None:
+            return
+        environment = self._config.environment
+        pairs = environment.finite_space().size * environment.action_space().size
+
+        def fill() -> None:
+            step = max(1, CHUNK_PAIRS // pairs)
+            for first in range(0, len(weights), step):
+                if cancelled():
+                    return
+                measures = yardstick.measure(weights[first : first + step])
+                self.rows[first : first + step, MEASURES:][:, : measures.shape[1]] = measures
+            self.rows[diverged, MEASURES:] = np.nan
+            self.rows[:, REFERENCES:][:, : len(yardstick.references)] = yardstick.references
+            self.rows[:, NOTE] = MEASURED
+
+        self._attempt(fill)
+
+    def _prepare(self) -> None:
+        config = self._config
+        make = yardsticks.value_errors if config.algorithm.predicts else yardsticks.policy_worth
+        self._yardstick = make(config, FREE_SECONDS + config.runs * run_seconds(config))
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        try:
+            with repeatable():
+                work()
+        except Refusal as refusal:
+            self.rows[:, NOTE] = UNSOLVED if isinstance(refusal, Unsolved) else NO_VALUES
+        except Exception:  # the runs' own results are worth more than this footnote to them
+            log.exception("could not compare runs with the exact answers")
+            self.rows[:, NOTE] = FAILED
+
+
+def summarise(config: Config, rows: Floats) -> dict[str, Any]:
+    """A number that is not finite is null, and the runs whose number is infinite are listed."""
+    if note := int(rows[:, NOTE].max()):
+        return {"note": NOTES[note]}
+    references, measures = rows[0, REFERENCES:MEASURES], rows[:, MEASURES:]
+    if not config.algorithm.predicts:
+        name = "gain" if config.environment.averages(config.discount) else "performance"
+        best, worth = references[0], measures[:, 0]
+        return {
+            **plain({f"optimal_{name}": best}),
+            name: plain(describe(worth, name)),
+            "minus_infinity_runs": np.flatnonzero(worth == -np.inf).tolist(),
+            "plus_infinity_runs": np.flatnonzero(worth == np.inf).tolist(),
+            "note": None if np.isfinite(best) else "At γ = 1 the optimal value is not finite.",
+        }
+    statistics = describe(measures, "rmsve")
+    errors = {
+        name: plain({statistic: each[column] for statistic, each in statistics.items()})
+        for column, name in enumerate(("rmsve", "distance_to_best", "distance_to_td"))
+    }
+    if np.isnan(references[0]):
+        linear = isinstance(config.approximator, LinearApproximator)
+        return {"rmsve": errors["rmsve"], "note": NO_FITS if linear else None}
+    best, td = references
+    return {**plain({"best_rmsve": best, "td_rmsve": td}), **errors, "note": None}
