@@ -215,7 +215,7 @@ def test_a_summary_without_exact_answers_says_why(api, environment, fields, note
 
 def test_off_policy_answers_are_weighted_by_the_behaviour_policy(api):
     """Always right is worth (¼, ½, 1) at γ = ½, and acting at random spends (¼, ½, ¼) there."""
-    td = {"kind": "off_policy_td", "alpha": 0.1, "behaviour": {"kind": "uniform"}}
+    td = {"kind": "tdc", "alpha": 0.1, "beta": 0.1, "behaviour": {"kind": "uniform"}}
     group, fields = {"kind": "aggregation", "groups": 1}, {"policy": table([0, 1]), "gamma": 0.5}
     _, exact = learned(api, walk(3, 1), td, group, episodes=1, **fields)
     values, mu = np.array([0.25, 0.5, 1]), np.array([0.25, 0.5, 0.25])

@@ -33,7 +33,7 @@ class OffPolicy(Prediction):
     """The policy b that chooses the actions, while `policy` is evaluated. By default `policy`."""
 
     def followed(self, method: "Method") -> Policy:
-        return self.behaviour or method.policy
+        return self.behaviour.discounted(method.discount) if self.behaviour else method.policy
 
     def needs_actions(self) -> bool:
         return self.behaviour is not None
@@ -47,7 +47,8 @@ class OffPolicy(Prediction):
             self.behaviour.check(environment, limits)
             if not isinstance(space, Finite):
                 return
-            wanted, taken = method.policy.table(environment), self.behaviour.table(environment)
+            wanted = method.policy.table(environment)
+            taken = self.followed(method).table(environment)
             if len(missing := np.argwhere((wanted > 0) & (taken == 0))):
                 s, a = missing[0]
                 never = f"action {environment.action_space().show(a)} in state {space.show(s)}"

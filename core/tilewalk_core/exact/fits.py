@@ -158,14 +158,16 @@ def _orthonormalising(r: Floats, any_units: bool) -> Floats:
     """
     if not np.isfinite(r).all():
         raise Unsolved("approximator", OVERFLOWING)
+    any_units &= len(r) == r.shape[1]  # else the SVD below would not list the null space
     largest = np.max(np.abs(r), axis=0)
     scales = np.where(any_units & (largest > 0), largest, 1)
     _, sizes, directions = np.linalg.svd(r / scales, full_matrices=False)
     kept = sizes > DEPENDENT * sizes[0]
     basis = (directions[kept] / scales).T / sizes[kept]
-    if any_units and 0 < basis.shape[1] < len(basis):
-        useful = np.linalg.qr((directions[kept] * scales).T).Q
-        basis = useful @ (useful.T @ basis)
+    if any_units and not kept.all():
+        idle = np.where(np.abs(directions[~kept]) > DEPENDENT, directions[~kept], 0)
+        idle = np.linalg.qr((idle / scales).T).Q
+        basis -= idle @ (idle.T @ basis)
     return np.asarray(basis)
 
 
