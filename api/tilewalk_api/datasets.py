@@ -12,7 +12,7 @@ from tilewalk_core.experiments.dataset import Contents, Dataset
 from tilewalk_store import experiments
 
 
-def _dataset(id: str, caller: Experimenter, service: ServiceDep) -> Dataset:
+def dataset_of(id: str, caller: Experimenter, service: ServiceDep) -> Dataset:
     experiment = find(service, caller, id)
 
     def load(contents: Contents) -> dict[int, Records]:
@@ -25,4 +25,4 @@ def _dataset(id: str, caller: Experimenter, service: ServiceDep) -> Dataset:
     return Dataset(experiments.plan_of(experiment), experiment.status == "succeeded", load)
 
 
-DatasetDep = Annotated[Dataset, Depends(_dataset)]
+DatasetDep = Annotated[Dataset, Depends(dataset_of)]

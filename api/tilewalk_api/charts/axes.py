@@ -14,6 +14,9 @@ HUGE = 1e300
 """Vega's own arithmetic overflows on axes much longer than this."""
 LOG_RATIO = 1000
 
+Fences = tuple[float, float]
+UNFENCED = (-HUGE, HUGE)
+
 
 class Axis(NamedTuple):
     """Values beyond it are drawn along its edge."""
@@ -46,23 +49,39 @@ def finite(arrays: Sequence[Floats]) -> Floats:
     return np.asarray(np.clip(values[np.isfinite(values)], -HUGE, HUGE))
 
 
-def metric_axis(metric: str, values: Floats, fences: tuple[float, float] = (-HUGE, HUGE)) -> Axis:
+def number_axis(title: str, values: Floats, fences: Fences = UNFENCED) -> Axis:
     """For all of the finite `values` that lie between the fences."""
     if not len(values):
-        return Axis(METRIC_TITLES[metric], 0, 1, "linear", False)
+        return Axis(title, 0, 1, "linear", False)
     low, high = (float(np.clip(end, *fences)) for end in (values.min(), values.max()))
     cuts = bool(values.min() < low or values.max() > high)
-    if low > 0 and high / low > (5 if metric == "steps" else LOG_RATIO):
-        if metric == "steps" or high > LOG_RATIO:
-            return Axis(METRIC_TITLES[metric], low / 1.15, high * 1.15, "log", cuts)
-    elif high - low > LOG_RATIO**2:
-        return Axis(METRIC_TITLES[metric], low, high, "symlog", cuts)
+    if low > 0 and high > LOG_RATIO * max(1, low):
+        return Axis(title, low / 1.15, high * 1.15, "log", cuts)
+    if high - low > LOG_RATIO**2:
+        return Axis(title, low, high, "symlog", cuts)
     margin = (high - low or abs(high) or 1) / 25
-    floor = 0 if metric in VALUE_ERRORS and low < high / 3 else low - margin
-    return Axis(METRIC_TITLES[metric], floor, high + margin, "linear", cuts)
+    return Axis(title, low - margin, high + margin, "linear", cuts)
 
 
-def fences(medians: Sequence[Floats], sign: int) -> tuple[float, float]:
+def curve_axis(metric: str, values: Floats, fences: Fences) -> Axis:
+    """As the book has them: errors from 0, and steps on a log scale."""
+    axis = number_axis(METRIC_TITLES[metric], values, fences)
+    if axis.type != "linear" or not len(values):
+        return axis
+    if metric == "steps" and axis.high > 5 * values.min() > 0:
+        return axis._replace(low=float(values.min()) / 1.15, type="log")
+    return axis._replace(low=0) if metric in VALUE_ERRORS and axis.low < axis.high / 3 else axis
+
+
+def heat_scale(values: Floats, pale: bool = False) -> Chart:
+    """Colours that run evenly from dark to light. Black can be read on the `pale` ones."""
+    known = finite([values])
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    colours = {"scheme": {"name": "viridis", "extent": [0.45, 1]} if pale else "viridis"}
+    return {"domain": [low, high if high > low else low + 1], "nice": False} | colours
+
+
+def fences(medians: Sequence[Floats], sign: int) -> Fences:
     """The bounds past which a learning curve has gone wrong. `sign` is 1 if more is better.
 
     That is well behind where the curves stand early on. If they all end there, going wrong is
@@ -70,10 +89,10 @@ def fences(medians: Sequence[Floats], sign: int) -> tuple[float, float]:
     """
     scores = [np.clip(sign * median, -HUGE, HUGE) for median in medians if len(median)]
     if not scores:
-        return -HUGE, HUGE
+        return UNFENCED
     early = sorted(float(score[len(score) // 50]) for score in scores)[len(scores) // 2]
     best = max(float(score.max()) for score in scores)
     worst = early - 1.5 * max(best - early, abs(early) / 2)
     if worst == early or all(score[-1] < worst for score in scores):
-        return -HUGE, HUGE
+        return UNFENCED
     return (worst, HUGE) if sign > 0 else (-HUGE, -worst)

@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tilewalk_api.charts import vega
-from tilewalk_api.charts.axes import Axis, fences, finite, metric_axis
+from tilewalk_api.charts.axes import Axis, curve_axis, fences, finite
 from tilewalk_api.charts.labels import counted, time_title
-from tilewalk_api.charts.series import Series, mishaps, run_count, sign_of, statistics
+from tilewalk_api.charts.references import Reference, describe, reference
+from tilewalk_api.charts.series import Series, mishaps, run_count, series_of
+from tilewalk_api.charts.subject import Subject
 from tilewalk_api.charts.vega import Chart, Row, category, layer, quantity, rows
 from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.experiments.config import FROM_THE_START
 
-MOST_POINTS, MOST_ROWS = 500, 2000
-MOST_GREY, GREY_POINTS = 90, 50
-MARKERS = 6
-PANEL_WIDTH = 340
+POINTS, MOST_GREY, GREY_POINTS, MOST_QUARTILE_BANDS = 125, 95, 40, 4
 BANDS = {"mean": ("low", "high"), "median": ("lower_quartile", "upper_quartile")}
 
 
@@ -28,108 +27,116 @@ class Curve(NamedTuple):
     @classmethod
     def of(cls, series: Series, points: int) -> "Curve":
         thinned = series.thinned(points)
-        return cls(series.label, thinned.times, statistics(thinned.runs, series.metric))
+        return cls(series.label, thinned.times, series.statistics(thinned.runs))
 
     def rows(self, statistic: str, kept: slice = slice(None)) -> list[Row]:
         value, low, high = (self.numbers[name][kept] for name in (statistic, *BANDS[statistic]))
         return rows(series=self.label, time=self.times[kept], value=value, low=low, high=high)
 
 
-def learning_curves(series: Sequence[Series], title: str, notes: Sequence[str] = ()) -> Chart:
+def curves(subject: Subject) -> Chart:
+    series = series_of(subject.dataset, subject.entries, subject.metric)
+    return subject.figure(*curves_view(series, subject.dataset.complete))
+
+
+def curves_view(series: Sequence[Series], complete: bool) -> tuple[Chart, list[str]]:
+    """A view and its notes."""
     chosen, rest = _best_and_rest(series)
-    points = min(MOST_POINTS, MOST_ROWS // len(chosen))
-    curves = [Curve.of(each, points) for each in chosen]
+    coloured = [Curve.of(each, POINTS) for each in chosen]
     grey = [Curve.of(rest[k], GREY_POINTS) for k in vega.spread(len(rest), MOST_GREY)]
-    first, sign = series[0], sign_of(series[0])
+    metric, sign = series[0].metric, series[0].sign
+    limits = {each.label: reference(each.config, metric) for each in chosen}
 
-    drawn = finite([each.numbers[name] for each in curves + grey for name in BANDS])
-    medians = [each.numbers["median"] for each in curves]
-    y = metric_axis(first.metric, drawn, fences(medians, sign))
-    length = max(each.config.length for each in series)
-    x = quantity("time", time_title(first.config), scale={"domain": [0, length], "nice": False})
-    x["axis"] = {"tickCount": 5, "tickMinStep": 1}
-    panels = _Panels(curves, grey, x, y, y.low if sign > 0 else y.high)
+    levels = np.array([limit.level for limit in limits.values() if limit])
+    drawn = finite([levels, *(each.numbers[name] for each in coloured + grey for name in BANDS)])
+    y = curve_axis(metric, drawn, fences([each.numbers["median"] for each in coloured], sign))
+    units = " or ".join(dict.fromkeys(time_title(each.config) for each in series)).capitalize()
+    scale = {"domain": [0, max(each.config.length for each in series)], "nice": False}
+    x = quantity("time", units, scale=scale, axis={"tickCount": 5, "tickMinStep": 1})
+    panels = _Panels(coloured, grey, limits, x, y, y.low if sign > 0 else y.high)
 
-    notes = [*notes, *_method_notes(series, chosen, len(grey), points), *y.notes()]
     if max(each.config.runs for each in series) == 1:
-        view = panels.panel("mean", "") | {"width": vega.WIDTH}
+        view = panels.panel("mean") | {"width": vega.WIDTH}
     else:
-        count = run_count(series)
-        mean = panels.panel("mean", f"Mean of {count}, with 95% confidence band")
-        view = {"hconcat": [mean, panels.panel("median", "Median, with the middle half of runs")]}
-    return vega.figure(view, title, [*notes, *mishaps(series)])
+        mean = f"Mean of {run_count(series)}, with 95% confidence band"
+        median = "Median" + ", with the middle half of runs" * panels.banded("median")
+        headings = {"mean": mean, "median": median}
+        view = {
+            "hconcat": [vega.titled(panels.panel(name), text) for name, text in headings.items()]
+        }
+    notes = [*["Unfinished: the runs that are furthest along."] * (not complete), *mishaps(series)]
+    how = [*describe(limits.values()), *_method_notes(series, chosen, len(grey)), *y.notes()]
+    return view, [" ".join(how), *notes]
 
 
 def _best_and_rest(series: Sequence[Series]) -> tuple[list[Series], list[Series]]:
-    """As many as there are colours, in their own order, and the others from better to worse."""
+    """Those to colour, in their own order, and the others from better to worse."""
     if len(series) <= len(vega.COLOURS):
         return list(series), []
 
     def loss(number: int) -> float:
         each = series[number]
-        if not each.times.any():
-            return np.inf
-        return -sign_of(each) * float(statistics(each.averages(), each.metric)["median"])
+        average = each.averages().mean() if each.times.any() else np.nan
+        return float(np.nan_to_num(-each.sign * average, nan=np.inf))
 
-    order = sorted(range(len(series)), key=loss)
-    best = len(vega.COLOURS) // 2
+    order, best = sorted(range(len(series)), key=loss), len(vega.COLOURS) // 2
     return [series[k] for k in sorted(order[:best])], [series[k] for k in order[best:]]
 
 
-def _method_notes(
-    series: Sequence[Series], chosen: Sequence[Series], grey: int, points: int
-) -> list[str]:
+def _method_notes(series: Sequence[Series], chosen: Sequence[Series], grey: int) -> list[str]:
     notes = []
     if others := len(series) - len(chosen):
         shown = f"the other {others:,}" if grey == others else f"{grey} of the other {others:,}"
-        notes.append(
-            f"In colour, the {len(chosen)} configs with the best average; {shown} in grey."
-        )
-    if series[0].metric not in FROM_THE_START:
-        span = max(int(each.thinned(points).times[:1].sum()) for each in chosen)
-        if span > 1:
-            notes.append(f"Each point is an average over {counted(span, series[0].config.unit)}.")
+        notes.append(f"In colour, the {len(chosen)} best configs on average; {shown} in grey.")
+    spans = {int(each.thinned(POINTS).times[:1].sum()) for each in chosen} - {0}
+    if series[0].metric not in FROM_THE_START and max(spans, default=1) > 1:
+        span = "up to " * (len(spans) > 1) + counted(max(spans), series[0].config.unit)
+        notes.append(f"Each point averages {span}.")
     return notes
 
 
 class _Panels(NamedTuple):
     curves: list[Curve]
     grey: list[Curve]
+    limits: dict[str, Reference | None]
     x: Chart
     y: Axis
     worst: float
 
-    def panel(self, statistic: str, title: str) -> Chart:
+    def banded(self, statistic: str) -> bool:
+        return statistic == "mean" or len(self.curves) <= MOST_QUARTILE_BANDS
+
+    def panel(self, statistic: str) -> Chart:
         curves, leading = self.curves, statistic == "mean"
-        key = vega.keyed([each.label for each in curves], legend=bool(curves[0].label))
+        key = vega.keyed([each.label for each in curves])
         y = self.y.channel("value", titled=leading)
         place = {"x": self.x, "y": y}
         coloured = place | {"color": key["color"], "opacity": vega.unless_faded()}
         band = {"y": y | {"field": "low"}, "y2": {"field": "high"}}
-        hint = vega.tooltip("series", time=self.x["title"], value=statistic.capitalize())
-        hint = hint if curves[0].label else hint[1:]
+        band["opacity"] = vega.unless_faded(0.16)
+        named = ["series"] if curves[0].label else []
+        hint = {"tooltip": vega.tooltip(*named, time=self.x["title"], value=statistic.capitalize())}
 
         grey = [row for each in self.grey for row in each.rows(statistic)]
-        others = place | {"detail": category("series"), "tooltip": hint}
         markers = [
             row
             for k, each in enumerate(curves)
-            for row in each.rows(statistic, _marked(len(each.times), k, len(curves)))
+            for row in each.rows(statistic, vega.marked(len(each.times), k, len(curves)))
         ]
-        marks = layer("point", markers, coloured | key, filled=True, size=55, aria=False)
+        others = place | hint | {"detail": category("series")}
         layers = [
-            layer("line", grey, others, color=vega.PALE, strokeWidth=0.7, aria=False),
-            layer("area", None, coloured | band | {"opacity": vega.unless_faded(0.18)}, aria=False),
+            *[layer("line", grey, others, color=vega.PALE, strokeWidth=0.7, aria=False)]
+            * bool(grey),
+            *[layer("area", None, coloured | band, aria=False)] * self.banded(statistic),
             layer("line", None, coloured, strokeWidth=1.4, strokeJoin="round", aria=False),
-            marks | (vega.PICKING if leading else {}),
-            layer("point", self._ends(statistic), coloured, **DIVERGED),
-            layer("point", None, place | {"tooltip": hint}, **HOVER),
+            *self._limit_layers(y, key["color"]),
+            layer("point", markers, coloured | key, **vega.MARKER)
+            | (vega.PICKING if leading else {}),
+            layer("point", self._ends(statistic), coloured, **vega.DIVERGED),
+            layer("point", None, place | hint, **vega.HOVER),
         ]
-        data = [row for each in curves for row in each.rows(statistic)]
-        size = {"width": PANEL_WIDTH, "height": vega.HEIGHT}
-        return {"data": {"values": data}, "layer": layers, **size} | (
-            {"title": title} if title else {}
-        )
+        data = {"values": [row for each in curves for row in each.rows(statistic)]}
+        return {"data": data, "layer": layers, "width": vega.PANEL_WIDTH, "height": vega.HEIGHT}
 
     def _ends(self, statistic: str) -> list[Row]:
         """Where divergence ends a curve."""
@@ -140,14 +147,15 @@ class _Panels(NamedTuple):
             for row in rows(series=each.label, time=time, value=self.worst)
         ]
 
-
-DIVERGED = {"shape": vega.SALTIRE, "filled": True, "size": 130, "aria": False}
-HOVER = {"opacity": 0, "filled": True, "size": 120, "aria": False}
-
-
-def _marked(count: int, number: int, among: int) -> slice:
-    """A few of a curve's points, staggered against those of the other curves."""
-    if among == 1:
-        return slice(0, int(count == 1))
-    gap = max(1, count // MARKERS)
-    return slice(gap * (2 * number + 1) // (2 * among), None, gap)
+    def _limit_layers(self, y: Chart, colour: Chart) -> list[Chart]:
+        """Black if all the curves have the same limit."""
+        data = [
+            rows(series=label, name=limit.name, value=limit.level)[0]
+            for label, limit in self.limits.items()
+            if limit
+        ]
+        encoding = {"y": y, "tooltip": vega.tooltip("name", value="Exact")}
+        style = {"strokeDash": vega.DASHES, "aria": False}
+        if len(set(self.limits.values())) == 1:
+            return [layer("rule", data[:1], encoding, color=vega.INK, **style)]
+        return [layer("rule", data, encoding | {"color": colour}, **style)]

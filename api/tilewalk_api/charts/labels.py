@@ -1,6 +1,5 @@
 """Words for metrics, configs and experiments."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -34,6 +33,10 @@ KINDS = {
     "reinforce": "REINFORCE",
     "actor_critic": "Actor–critic",
     "mlp": "Neural network",
+    "aggregation": "State aggregation",
+    "tiles": "Tile coding",
+    "coarse": "Coarse coding",
+    "table": "Given features",
     "rbf": "RBF",
     "mdp": "MDP",
     "sgd": "SGD",
@@ -51,19 +54,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
 
 
+def signed(number: float, digits: int = 4) -> str:
+    return f"{number + 0:.{digits}g}".replace("-", "−")
+
+
+def unit_of(config: Config) -> str:
+    return "examples" if config.environment.kind == "square_wave" else config.unit
+
+
 def time_title(config: Config) -> str:
-    return config.unit.removesuffix("s").capitalize()
+    return unit_of(config).removesuffix("s").capitalize()
 
 
 def title_of(plan: Plan) -> str:
-    if plan.spec.name and plan.spec.name.strip():
-        return plan.spec.name
-    names = [
-        kind_name(kinds.pop())
-        for part in PARTS
-        if len(kinds := {getattr(config, part).kind for config in plan.configs}) == 1
-    ]
-    return " · ".join(names) or "Experiment"
+    return (plan.spec.name or "").strip() or setup_of(plan.configs)
+
+
+def setup_of(configs: Sequence[Config]) -> str:
+    """The kinds that the configs share."""
+    kinds = ({getattr(config, part).kind for config in configs} for part in PARTS)
+    return " · ".join(kind_name(each.pop()) for each in kinds if len(each) == 1) or "Experiment"
 
 
 def differences(sweep: Sequence[Params]) -> list[Params]:
@@ -99,7 +109,7 @@ def _setting(path: str, value: Any) -> str:
         return name if owner in PARTS else f"{setting_name(owner)}: {name}"
     if value is None:
         return f"no {setting_name(path)}"
-    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    text = f"{value:.6g}".replace("e-0", "e-") if isinstance(value, float) else str(value)
     return f"{setting_name(path)} = {shortened(text, LONGEST_VALUE)}"
 
 
@@ -107,12 +117,12 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def distinct(labels: Sequence[str]) -> list[str]:
+def distinct(labels: Sequence[str], first: int = 0) -> list[str]:
     """Fit to print, and numbered where they would be alike, so that no two series merge."""
     short = [shortened(printable(label), LONGEST_LABEL) for label in labels]
-    if max(Counter(short).values()) == 1:
+    if len(set(short)) == len(short):
         return short
-    return [f"#{number} {label}" for number, label in enumerate(short)]
+    return [f"#{number} {label}" for number, label in enumerate(short, first)]
 
 
 def config_labels(plan: Plan) -> list[str]:

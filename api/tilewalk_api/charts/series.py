@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from tilewalk_api.charts.labels import config_labels, counted
+from tilewalk_api.charts.labels import counted
+from tilewalk_api.charts.subject import Entry
 from tilewalk_api.charts.vega import spread
 from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.experiments.config import FROM_THE_START, Config
@@ -19,6 +20,7 @@ STUCK_POINTS = 5
 
 
 class Series(NamedTuple):
+    number: int
     label: str
     config: Config
     metric: str
@@ -28,8 +30,16 @@ class Series(NamedTuple):
     stuck: int
     """How many runs have collapsed: all their latest episodes were cut off at the cap."""
 
+    @property
+    def sign(self) -> int:
+        """1 if more is better."""
+        return -1 if lower_is_better(self.metric, self.config.environment.ends_in_failure) else 1
+
     def diverged(self) -> int:
         return int(np.count_nonzero(~np.isfinite(self.runs[:, -1:])))
+
+    def whole(self) -> bool:
+        return self.config.length in self.times[-1:]
 
     def thinned(self, most: int) -> "Series":
         """With at most `most` points, as a larger `record_every` would have given."""
@@ -50,32 +60,27 @@ class Series(NamedTuple):
         with np.errstate(all="ignore"):
             return np.asarray(self.runs @ (spans / spans.sum()))
 
-
-def statistics(runs: Floats, metric: str) -> dict[str, Floats]:
-    """Those of `describe`, and the ends of the mean's 95% confidence interval."""
-    with np.errstate(all="ignore"):
-        numbers = describe(runs, metric)
-        margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
-        return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
-
-
-def sign_of(series: Series) -> int:
-    """1 if more is better."""
-    return -1 if lower_is_better(series.metric, series.config.environment.ends_in_failure) else 1
+    def statistics(self, runs: Floats) -> dict[str, Floats]:
+        """Those of `describe`, and the ends of the mean's 95% confidence interval."""
+        with np.errstate(all="ignore"):
+            numbers = describe(runs, self.metric, self.config.environment.ends_in_failure)
+            margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
+            return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
 
 
-def series_of(dataset: Dataset, metric: str) -> list[Series]:
+def series_of(dataset: Dataset, entries: Sequence[Entry], metric: str) -> list[Series]:
     """Of each config that records the metric."""
-    plan, stored, found = dataset.plan, dataset.load("curves"), []
-    for number, (label, config) in enumerate(zip(config_labels(plan), plan.configs, strict=True)):
+    stored, found = dataset.load("curves"), []
+    for number, label, config in entries:
         if metric not in (recorded := config.metrics or ()):
             continue
         stuck = 0
-        if "steps" in recorded and config.step_cap > 1 and not config.environment.continuing():
+        meant_to_last = config.environment.continuing() or config.environment.ends_in_failure
+        if "steps" in recorded and config.step_cap > 1 and not meant_to_last:
             steps = curve_so_far(config, stored.get(number), "steps")[1][:, -STUCK_POINTS:]
             stuck = int(np.all(steps >= config.step_cap, axis=1).sum()) if steps.size else 0
         curve = curve_so_far(config, stored.get(number), metric)
-        found.append(Series(label, config, metric, *curve, stuck))
+        found.append(Series(number, label, config, metric, *curve, stuck))
     return found
 
 
@@ -90,7 +95,7 @@ def mishaps(series: Sequence[Series]) -> list[str]:
     notes = []
     for what, counts in (
         ("Diverged (×), leaving no mean", [each.diverged() for each in series]),
-        ("Stuck at the step cap, and still counted", [each.stuck for each in series]),
+        ("Collapsed (stuck at the cap on steps), and counted", [each.stuck for each in series]),
     ):
         hit = [(each, count) for each, count in zip(series, counts, strict=True) if count]
         if len(hit) > MOST_NAMED:

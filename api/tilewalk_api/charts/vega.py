@@ -16,7 +16,7 @@ Chart = dict[str, Any]
 Row = dict[str, Any]
 
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
-WIDTH, HEIGHT = 560, 320
+WIDTH, PANEL_WIDTH, HEIGHT = 560, 340, 320
 INK, GREY, PALE = "#222222", "#777777", "#c9c9c9"
 # Okabe and Ito's colours without their yellow, then three of Paul Tol's.
 COLOURS = (
@@ -31,8 +31,14 @@ SHAPES = (
     "M-1,-1L1,-1L-1,1L1,1Z",
 )
 DASHES = [5, 4]
+MARKERS = 6
+MARKER = {"filled": True, "size": 70, "stroke": "white", "strokeWidth": 0.8, "aria": False}
+DIVERGED = {"shape": SALTIRE, "filled": True, "size": 130, "aria": False}
+UNSEEN = {"opacity": 0, "aria": False}
+"""For marks that only the pointer meets. Still pictures leave them out."""
+HOVER = UNSEEN | {"filled": True, "size": 120}
 NUMBER = ".4~g"
-LONGEST_SIDE_LABEL = 28
+LONGEST_SIDE_LABEL = 36
 NOTE_WIDTH = 105
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 """XML cannot hold most of these, even escaped."""
@@ -64,6 +70,29 @@ def figure(view: Chart, title: str, notes: Iterable[str] = ()) -> Chart:
         **view,
         "config": LOOK,
     }
+
+
+def titled(view: Chart, title: str) -> Chart:
+    if not title:
+        return view
+    whole_settings = title.replace(" = ", "\0=\0")
+    lines = textwrap.wrap(whole_settings, max(20, width_of(view) // 6), break_on_hyphens=False)
+    lines = [line.replace("\0", " ") for line in lines]
+    return view | {"title": {"text": lines, "anchor": "middle", "frame": "group"}}
+
+
+def width_of(view: Chart) -> int:
+    return int(view["width"]) if "width" in view else width_of(view["concat"][0])
+
+
+def side_by_side(views: list[Chart], columns: int = 2) -> Chart:
+    return {"concat": views, "columns": columns, "spacing": 24}
+
+
+def stacked_apart(views: list[Chart], columns: int = 1) -> Chart:
+    """Views that each keep their own colours and legends."""
+    own = dict.fromkeys(("color", "shape", "fill", "strokeDash", "strokeWidth"), "independent")
+    return side_by_side(views, columns) | {"resolve": {"scale": own}}
 
 
 def printable(text: str) -> str:
@@ -105,18 +134,17 @@ def tooltip(*texts: str, **numbers: str) -> list[Chart]:
     ]
 
 
-def keyed(labels: Sequence[str], legend: bool = True) -> dict[str, Chart]:
+def keyed(labels: Sequence[str]) -> dict[str, Chart]:
     """A colour and a shape for each `series`, so that colour alone never tells two apart."""
     side = max(map(len, labels), default=0) <= LONGEST_SIDE_LABEL
     placed = {"orient": "right" if side else "bottom", "direction": "vertical"}
-    return {
-        channel: category(
-            "series",
-            scale={"domain": list(labels), "range": list(choices[: len(labels)])},
-            legend=placed if legend else None,
-        )
-        for channel, choices in (("color", COLOURS), ("shape", SHAPES))
-    }
+    legend = placed if any(labels) else None
+    return {"color": by_series(labels, COLOURS, legend), "shape": by_series(labels, SHAPES, legend)}
+
+
+def by_series(labels: Sequence[str], choices: Sequence[Any], legend: Chart | None) -> Chart:
+    scale = {"domain": list(labels), "range": list(choices[: len(labels)])}
+    return category("series", scale=scale, legend=legend)
 
 
 PICKING = {
@@ -129,6 +157,14 @@ PICKING = {
 
 def unless_faded(opacity: float = 1) -> Chart:
     return {"condition": {"param": "picked", "value": opacity}, "value": opacity / 8}
+
+
+def marked(count: int, number: int, among: int) -> slice:
+    """The few points of a line that get a marker, staggered against those of the other lines."""
+    if among == 1:
+        return slice(0, int(count == 1))
+    gap = max(1, count // MARKERS)
+    return slice(gap * (2 * number + 1) // (2 * among), None, gap)
 
 
 def spread(count: int, most: int) -> Any:

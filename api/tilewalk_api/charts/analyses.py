@@ -1,0 +1,71 @@
+"""An exact analysis as a picture."""
+
+import numpy as np
+
+from tilewalk_api.charts import vega
+from tilewalk_api.charts.grids import grid_view
+from tilewalk_api.charts.labels import kind_name, signed
+from tilewalk_api.charts.landscape import performance_view
+from tilewalk_api.charts.maps import layout_of
+from tilewalk_api.charts.profiles import MOST_POINTS, Profile, profiles_view
+from tilewalk_api.charts.queuing import queue_view
+from tilewalk_api.charts.references import BEST_FIT, TD_FIXED_POINT
+from tilewalk_api.charts.vega import Chart
+from tilewalk_core.arrays import Floats
+from tilewalk_core.environments.access_control import AccessControl
+from tilewalk_core.environments.grids import GridEnvironment
+from tilewalk_core.exact.analysis import AnalysisSpec, analyse
+from tilewalk_core.experiments.reports import Report
+from tilewalk_core.limits import Limits
+
+FITS = {
+    "best_values": (BEST_FIT, "best_rmsve"),
+    "td_values": (TD_FIXED_POINT, "td_rmsve"),
+    "estimates": ("Given weights", "rmsve"),
+}
+
+
+def analysis_chart(spec: AnalysisSpec, limits: Limits) -> Chart:
+    """J against a probability if the spec has a `curve`; otherwise the values."""
+    report, environment = analyse(spec, limits), spec.environment
+    title = spec.name or kind_name(environment.kind)
+    if spec.curve:
+        note = f"Policies that act alike in every state; ε = {spec.curve.epsilon:g}."
+        return vega.figure(performance_view(report["curve"]), title, [note])
+    values = _first(report, "values", "differential_values")
+    best = _first(report, "optimal_values", "optimal_differential_values")
+    view = _profiles(spec, report, values)
+    if best is not None and not spec.approximator:
+        names = np.array(report["actions"], object)
+        policy = 1.0 * (np.array(report["optimal_policy"], object)[:, np.newaxis] == names)
+        if isinstance(environment, GridEnvironment) and layout_of(environment) == "grid":
+            grid = environment.grid()
+            given = vega.titled(grid_view(grid, values, None), "Values of the given policy")
+            optimal = vega.titled(
+                grid_view(grid, best, policy), "An optimal policy, and its values"
+            )
+            view = vega.stacked_apart([given, optimal])
+        elif isinstance(environment, AccessControl):
+            heading = f"An optimal policy, which earns {signed(report['optimal_gain'] or 0)} a step"
+            view = vega.stacked_apart([vega.titled(queue_view(environment, best, policy), heading)])
+    return vega.figure(view, title, report["notes"])
+
+
+def _first(report: Report, *names: str) -> Floats | None:
+    return next((report[name] for name in names if report.get(name) is not None), None)
+
+
+def _profiles(spec: AnalysisSpec, report: Report, values: Floats | None) -> Chart:
+    shares = report["distribution"]
+    kept = np.union1d(vega.spread(len(shares), MOST_POINTS), np.argmax(shares))
+    x = report["states"][kept]
+    truth = "Differential value" if report["values"] is None else "True value"
+    profiles = [] if values is None else [Profile(truth, x, values[kept], exact=True)]
+    profiles += [
+        Profile(f"{label}, √VE {report[error]:.3g}", x, report[name][kept])
+        for name, (label, error) in FITS.items()
+        if report.get(name) is not None
+    ]
+    if not spec.approximator and report["optimal_values"] is not None:
+        profiles.append(Profile("Optimal value", x, report["optimal_values"][kept]))
+    return profiles_view(spec.environment.state_space(), profiles, Profile("μ", x, shares[kept]))

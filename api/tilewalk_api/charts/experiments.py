@@ -1,0 +1,112 @@
+"""Pictures of experiments, one at a time or several together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from tilewalk_api.charts.choice import KINDS, chart_names, metric_names
+from tilewalk_api.charts.curves import curves_view
+from tilewalk_api.charts.labels import config_labels, distinct, shortened, title_of
+from tilewalk_api.charts.series import series_of
+from tilewalk_api.charts.subject import Entry, Subject
+from tilewalk_api.charts.vega import Chart, figure
+from tilewalk_core.errors import Refusal
+from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.spec import Plan
+from tilewalk_core.limits import Limits
+from tilewalk_core.spec import quoted, suggestion
+
+LONGEST_NAME = 40
+
+
+def experiment_chart(
+    dataset: Dataset,
+    chart: str | None = None,
+    metric: str | None = None,
+    config: int | Sequence[int] = (),
+    run: int | None = None,
+    limits: Limits | None = None,
+) -> Chart:
+    """By default the chart that the spec calls for, or until that is ready a live one.
+
+    `config` picks configs by number. `run` picks one run for the charts of learned weights.
+    """
+    plan, names = dataset.plan, chart_names(dataset.plan)
+    if chart is None:
+        fitting = [
+            name
+            for name in names
+            if (dataset.complete or KINDS[name].live) and (KINDS[name].takes_metric or not metric)
+        ]
+        chart = (fitting or names or ["curves"])[0]
+    if chart not in KINDS:
+        raise Refusal("chart", f"no chart is called {quoted(chart)}; {suggestion(chart, KINDS)}")
+    kind = KINDS[chart]
+    if chart not in names:
+        others = ", ".join(names) or "none"
+        raise Refusal("chart", f"{chart} needs {kind.needs}; this experiment has: {others}")
+    if metric and not kind.takes_metric:
+        raise Refusal("metric", f"is for the charts curves and study, not for {chart}")
+    if run is not None and kind.live:
+        raise Refusal("run", f"is for charts of what was learned; {chart} shows all runs")
+
+    metric = _metric([plan], metric) if kind.takes_metric else ""
+    entries = [
+        entry
+        for entry in _entries(plan, [config] if isinstance(config, int) else config)
+        if kind.suits(entry.config) and metric in ("", *(entry.config.metrics or ()))
+    ]
+    if not entries:
+        raise Refusal("config", f"picks no config that has {metric or kind.needs}")
+    fewest = min(entry.config.runs for entry in entries)
+    if run is not None and not 0 <= run < fewest:
+        raise Refusal("run", f"must be the number of a run, 0 to {fewest - 1}")
+    loaded_once = replace(dataset, load=cache(dataset.load))
+    return kind.draw(Subject(loaded_once, entries, metric, run, limits or Limits()))
+
+
+def joint_chart(datasets: Sequence[Dataset], metric: str | None = None) -> Chart:
+    """The learning curves of several experiments."""
+    metric = _metric([dataset.plan for dataset in datasets], metric)
+    titles = [shortened(title_of(dataset.plan), LONGEST_NAME) for dataset in datasets]
+    series = [
+        each._replace(label=f"{title}: {each.label}" if each.label else title)
+        for title, dataset in zip(distinct(titles, first=1), datasets, strict=True)
+        for each in series_of(dataset, _entries(dataset.plan, ()), metric)
+    ]
+    labels = distinct([each.label for each in series])
+    series = [each._replace(label=label) for each, label in zip(series, labels, strict=True)]
+    complete = all(dataset.complete for dataset in datasets)
+    view, notes = curves_view(series, complete)
+    return figure(view, "Experiments compared", notes)
+
+
+def charts_of(dataset: Dataset) -> list[dict[str, Any]]:
+    """What `experiment_chart` can draw of it. The first chart, and first metric, is the default."""
+    metrics = metric_names([dataset.plan])
+    return [
+        {
+            "chart": name,
+            "description": (kind := KINDS[name]).description,
+            "metrics": metrics if kind.takes_metric else [],
+            "ready": dataset.complete or kind.live,
+        }
+        for name in chart_names(dataset.plan)
+    ]
+
+
+def _metric(plans: Sequence[Plan], asked: str | None) -> str:
+    names = metric_names(plans)
+    if not names:
+        raise Refusal("metric", "none is recorded by every one of these experiments")
+    if asked and asked not in names:
+        raise Refusal("metric", f"{quoted(asked)} is not recorded; choose from: {', '.join(names)}")
+    return asked or names[0]
+
+
+def _entries(plan: Plan, numbers: Sequence[int]) -> list[Entry]:
+    count, labels = len(plan.configs), config_labels(plan)
+    if not all(0 <= number < count for number in numbers):
+        raise Refusal("config", f"must be the number of a config, 0 to {count - 1}")
+    return [Entry(k, labels[k], plan.configs[k]) for k in dict.fromkeys(numbers or range(count))]

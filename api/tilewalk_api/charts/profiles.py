@@ -1,0 +1,194 @@
+"""Values along one dimension: learned against true, with μ (Figures 9.1, 9.2 and 9.8)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tilewalk_api.charts import vega
+from tilewalk_api.charts.axes import HUGE, UNFENCED, Axis, finite, number_axis
+from tilewalk_api.charts.labels import counted, kind_name, unit_of
+from tilewalk_api.charts.probes import snapshot_times, state_axis
+from tilewalk_api.charts.references import MOST_STATES, limiting_fit
+from tilewalk_api.charts.subject import Entry, Subject
+from tilewalk_api.charts.vega import Chart, layer, quantity, rows
+from tilewalk_core.arrays import Floats
+from tilewalk_core.experiments.reports import Report
+from tilewalk_core.spaces import Finite, Space
+
+MOST_POINTS, MOST_ROWS, SMALL_POINTS = 1000, 4000, 200
+MOST_PANELS, MOST_COLUMNS, FEW_STATES = 4, 4, 30
+COLOURS = (vega.INK, *vega.COLOURS[:6], *vega.COLOURS[7:])
+"""The truth comes first. Markers would pass for states, so patterns tell the lines apart."""
+PATTERNS = (
+    [1, 0],
+    [1, 0],
+    [5, 4],
+    [2, 2],
+    [10, 3],
+    [8, 3, 2, 3],
+    [2, 6],
+    [12, 7],
+    [6, 2, 2, 2, 2, 2],
+)
+TRUTHS = {
+    "true_values": "True value",
+    "optimal_values": "Optimal value",
+    "optimal_differential_values": "Optimal differential value",
+}
+
+
+class Profile(NamedTuple):
+    label: str
+    x: Floats
+    values: Floats
+    exact: bool = False
+    """Calculated, and not learned."""
+
+
+def profiles_view(
+    space: Space, profiles: Sequence[Profile], shares: Profile | None, picks: bool = True
+) -> Chart:
+    """`shares` is μ, drawn on a scale of its own as in the book."""
+    x, y = state_axis(space), _value_axis(profiles)
+    labels = [each.label for each in profiles]
+    legend = {"orient": "bottom", "symbolType": "stroke", "symbolSize": 800, "symbolStrokeWidth": 2}
+    legend["columns"] = max(1, min(3, 100 // (max(map(len, labels), default=0) + 4)))
+    colour = vega.by_series(labels, COLOURS, legend)
+    place = {"x": x, "y": y.channel("value")}
+    coloured = place | {"color": colour, "opacity": vega.unless_faded()}
+    dashed = coloured | {"strokeDash": vega.by_series(labels, PATTERNS, legend)}
+    exact = [each.label for each in profiles if each.exact]
+    dashed["strokeWidth"] = vega.by_series(
+        labels, [1.3 if x in exact else 2.2 for x in labels], None
+    )
+    hint = {"tooltip": vega.tooltip("series", x=x["title"], value="Value")}
+    few = all(len(each.x) <= FEW_STATES for each in profiles)
+    dots = {"filled": True, "size": 36, "aria": False}
+    layers = [
+        layer("line", None, dashed, aria=False) | (vega.PICKING if picks else {}),
+        *[layer("point", None, coloured, **dots)] * few,
+        layer("point", None, place | hint, **vega.HOVER),
+    ]
+    data = [
+        row for each in profiles for row in rows(series=each.label, x=each.x, value=each.values)
+    ]
+    lines = {"data": {"values": data}, "layer": layers}
+    size = {"width": vega.WIDTH, "height": vega.HEIGHT}
+    if shares is None:
+        return lines | size
+    both = [_shares_view(shares, x), lines]
+    return {"layer": both, "resolve": {"scale": {"y": "independent"}}, **size}
+
+
+def _value_axis(profiles: Sequence[Profile]) -> Axis:
+    """Estimates far beyond the truth are cut off, unless there are no others."""
+    truth, fences = finite([each.values for each in profiles if each.exact]), UNFENCED
+    if len(truth) and (reach := 2 * max(np.ptp(truth), np.abs(truth).max())):
+        fences = max(truth.min() - reach, -HUGE), min(truth.max() + reach, HUGE)
+        learned = [each.values for each in profiles if not each.exact]
+        if not any(fences[0] <= each.min() and each.max() <= fences[1] for each in learned):
+            fences = UNFENCED
+    return number_axis("Value", finite([each.values for each in profiles]), fences)
+
+
+def _shares_view(shares: Profile, x: Chart) -> Chart:
+    axis = {"orient": "right", "grid": False, "titleColor": vega.GREY, "labelColor": vega.GREY}
+    top = float(shares.values.max()) * 1.05 or 1
+    scale = {"domain": [0, top], "nice": False}
+    y = quantity("share", "μ: share of time in the state (grey)", axis=axis, scale=scale)
+    style = {"color": "#dcdcdc", "aria": False}
+    if len(shares.x) > FEW_STATES:
+        data = rows(x=shares.x, share=shares.values)
+        return layer("area", data, {"x": x, "y": y}, line=OUTLINE, **style)
+    data = rows(x=shares.x - 0.4, x2=shares.x + 0.4, share=shares.values)
+    place = {"x": x, "x2": {"field": "x2"}, "y": y, "y2": {"datum": 0}}
+    return layer("rect", data, place, opacity=0.6, **style)
+
+
+OUTLINE = {"color": "#bbbbbb", "strokeWidth": 0.8, "aria": False}
+
+
+def _positions(report: Report) -> Floats:
+    return np.ravel(report["states"])
+
+
+def _truth(report: Report) -> list[Profile]:
+    x = _positions(report)
+    return [Profile(name, x, report[key], True) for key, name in TRUTHS.items() if key in report]
+
+
+def value_profiles(subject: Subject) -> Chart:
+    """A panel for each problem, with the configs that share it."""
+    most = len(vega.COLOURS) - 2
+    problems: dict[tuple[str, str, float, bool], list[Entry]] = {}
+    for entry in subject.entries[:most]:
+        config = entry.config
+        problem = config.environment.digest, config.policy.digest, config.discount
+        problems.setdefault((*problem, config.algorithm.predicts), []).append(entry)
+    points = min(MOST_POINTS, MOST_ROWS // (min(most, len(subject.entries)) + len(problems)))
+    views, notes = [], []
+    for entries in problems.values():
+        reports = [subject.values(entry, points) for entry in entries]
+        first, config, x = reports[0], entries[0].config, _positions(reports[0])
+        space = config.environment.state_space()
+        span = counted(config.length, unit_of(config))
+        alone = f"{kind_name(config.algorithm.kind)} after {span}"
+        profiles = _truth(first) + [
+            Profile(entry.label or alone, x, report["values"])
+            for entry, report in zip(entries, reports, strict=True)
+        ]
+        shares = None
+        if "distribution" in first and isinstance(space, Finite):
+            shares = Profile("μ", x, first["distribution"])
+            if len(entries) == 1 and space.size <= MOST_STATES and (limit := limiting_fit(config)):
+                name, fit = limit
+                profiles.append(Profile(name, x, fit.values[first["states"] - space.first], True))
+        views.append(profiles_view(space, profiles, shares, picks=not views))
+        notes += [note for each in reports for note in each["notes"]] + _value_axis(
+            profiles
+        ).notes()
+    view = vega.stacked_apart(views)
+    return subject.figure(view, [*subject.scope(most), *dict.fromkeys(notes)])
+
+
+def snapshot_profiles(subject: Subject) -> Chart:
+    """A row for each snapshot and a column for each config."""
+    entries = subject.entries[:MOST_COLUMNS]
+    columns = [
+        [(time, subject.values(entry, SMALL_POINTS, time)) for time in snapshot_times(entry.config)]
+        for entry in entries
+    ]
+    shown = [report for column in columns for _, report in column]
+    everything = [Profile("", _positions(each), each["values"]) for each in shown]
+    y = _value_axis(everything + [truth for each in shown for truth in _truth(each)])
+    size = {"width": min(vega.WIDTH, 690 // len(entries)), "height": 72}
+    stacks = []
+    for entry, column in zip(entries, columns, strict=True):
+        panels: list[Chart] = []
+        for time, report in column:
+            x = state_axis(entry.config.environment.state_space())
+            if report is not column[-1][1]:
+                x["axis"] |= {"title": None, "labels": False}
+            height = y.channel("value", titled=False)
+            height["axis"]["tickCount"] = 2
+            if entry is entries[0]:
+                height["axis"] |= {"title": [f"{time:,}", unit_of(entry.config)], **ROW_TITLE}
+            place = {"x": x, "y": height}
+            layers = [
+                layer("line", rows(x=each.x, value=each.values), place, **TRUTH)
+                for each in _truth(report)
+            ]
+            learned = rows(x=_positions(report), value=report["values"])
+            layers.append(layer("line", learned, place, color=vega.COLOURS[0], aria=False))
+            panel = {"layer": layers, **size}
+            panels.append(panel if panels else vega.titled(panel, entry.label))
+        stacks.append({"vconcat": panels, "spacing": 8})
+    notes = ["The learned values (solid) and the true ones (dashed) as learning goes on."]
+    notes += [*subject.scope(MOST_COLUMNS), *y.notes()]
+    notes += [note for column in columns for note in column[-1][1]["notes"]]
+    return subject.figure({"hconcat": stacks, "align": "all"}, notes)
+
+
+ROW_TITLE = {"titleAngle": 0, "titleAlign": "right", "titleBaseline": "middle"}
+TRUTH = {"color": vega.INK, "strokeWidth": 1, "strokeDash": vega.DASHES, "aria": False}

@@ -1,0 +1,46 @@
+"""The access-control task's policy and differential values (Figure 10.5)."""
+
+import numpy as np
+
+from tilewalk_api.charts import vega
+from tilewalk_api.charts.axes import finite, number_axis
+from tilewalk_api.charts.vega import Chart, category, layer, quantity, rows
+from tilewalk_core.arrays import Floats
+from tilewalk_core.environments.access_control import ACCEPT, AccessControl
+
+WIDTH = 480
+
+
+def queue_view(task: AccessControl, values: Floats | None, policy: Floats) -> Chart:
+    """`policy` is states × actions."""
+    free, priority = np.divmod(np.arange(len(policy)), len(task.payments))
+    pays = [f"Pays {payment:g}" for payment in task.payments]
+    if len(set(pays)) < len(pays):
+        pays = [f"{text} (priority {k})" for k, text in enumerate(pays)]
+    series, accept = np.array(pays)[priority], policy[:, ACCEPT]
+    choice = np.select([accept > 0.5, accept < 0.5, accept == 0.5], ["accept", "reject", "tie"], "")
+    cells = rows(series=series, free=free, accept=accept, choice=choice)[len(pays) :]
+
+    axis = {"labelAngle": 0, "labelOverlap": True}
+    x = {"field": "free", "type": "ordinal", "title": "Number of free servers", "axis": axis}
+    x["scale"] = {"domain": list(range(task.servers + 1))}
+    place = {"x": x, "y": category("series", "Priority", sort=pays)}
+    shades = {"domain": [0, 1], "range": ["#f6f6f6", "#56b4e9"]}
+    roomy = task.servers <= 12
+    fill = quantity("accept", "Accepts", scale=shades, legend=None if roomy else {"format": "%"})
+    hint = vega.tooltip("series", free="Free servers", accept="Accepts")
+    layers = [layer("rect", None, place | {"fill": fill, "tooltip": hint}, stroke="white")]
+    layers += [layer("text", None, place | {"text": {"field": "choice"}}, fontSize=10)] * roomy
+    views = [{"data": {"values": cells}, "layer": layers, "width": WIDTH, "height": 28 * len(pays)}]
+    if values is not None:
+        key = vega.keyed(pays)
+        y = number_axis("Differential value of the best action", finite([values])).channel("value")
+        along = {"x": x, "y": y, "color": key["color"], "opacity": vega.unless_faded()}
+        hint = vega.tooltip("series", free="Free servers", value="Value")
+        lines = [
+            layer("line", None, along, strokeWidth=1.6, aria=False),
+            layer("point", None, along | key | {"tooltip": hint}, **vega.MARKER) | vega.PICKING,
+        ]
+        data = {"values": rows(series=series, free=free, value=values)}
+        views.append({"data": data, "layer": lines, "width": WIDTH, "height": 240})
+    return vega.stacked_apart(views)

@@ -1,0 +1,110 @@
+"""The exact level that a learning curve heads for, or cannot pass."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from tilewalk_api.charts.labels import signed
+from tilewalk_core.algorithms.base import PolicyGradient
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.environments.base import model_of
+from tilewalk_core.errors import Refusal
+from tilewalk_core.exact.evaluation import evaluate, root_mean_square
+from tilewalk_core.exact.fits import Fit, fit_operations, fits
+from tilewalk_core.exact.optimal import optimal_gain, optimum
+from tilewalk_core.exact.performance_curve import PerformanceCurve
+from tilewalk_core.exact.process import mean_under
+from tilewalk_core.experiments.config import VALUE_ERRORS, Config
+from tilewalk_core.limits import Limits
+from tilewalk_core.spaces import Actions, Finite
+
+# A picture should not wait long for one line.
+MOST_STATES, MOST_BLIND_STATES, MOST_OPERATIONS = 10_000, 50, 3e9
+BEST_FIT, TD_FIXED_POINT = "Best fit of the features", "TD fixed point"
+
+
+class Reference(NamedTuple):
+    name: str
+    level: float
+
+
+def reference(config: Config, metric: str) -> Reference | None:
+    space = config.environment.state_space()
+    if not isinstance(space, Finite) or space.size > MOST_STATES:
+        return None
+    with suppress(Refusal):
+        found = _error(config, metric) if metric in VALUE_ERRORS else _optimum(config, metric)
+        return found if found and np.isfinite(found.level) else None
+    return None
+
+
+def describe(references: Iterable[Reference | None]) -> list[str]:
+    """A note on the dashed lines."""
+    levels: dict[str, list[float]] = {}
+    for each in filter(None, dict.fromkeys(references)):
+        levels.setdefault(each.name, []).append(each.level)
+    parts = [
+        f"{name} (exactly {' to '.join(map(signed, sorted({min(each), max(each)})))})"
+        for name, each in levels.items()
+    ]
+    return [f"Dashed: {'; '.join(parts)}."] * bool(parts)
+
+
+def limiting_fit(config: Config) -> tuple[str, Fit] | None:
+    """For linear prediction: where TD(0) settles, and for other methods the best fit there is."""
+    approximator, algorithm = config.approximator.without_weights(), config.algorithm
+    if not isinstance(approximator, LinearApproximator) or approximator.kind == "tabular":
+        return None
+    if fit_operations(approximator, config.environment.finite_space()) > MOST_OPERATIONS:
+        return None
+    found = fits(config.environment, config.policy, config.discount, approximator)
+    settings = algorithm.model_dump()
+    one_step = settings.get("n", 1) == 1 and settings.get("lambda", 0) == 0
+    bootstraps = one_step and algorithm.kind not in ("gradient_mc", "supervised")
+    return (TD_FIXED_POINT, found.td) if bootstraps else (BEST_FIT, found.best)
+
+
+def _error(config: Config, metric: str) -> Reference | None:
+    if not (limit := limiting_fit(config)):
+        return None
+    name, fit = limit
+    if metric == "rmsve":
+        return Reference(name, fit.rmsve)
+    truth = evaluate(config.environment, config.policy, config.discount)
+    return Reference(name, root_mean_square(truth.even_shares(), fit.values - truth.values))
+
+
+def _optimum(config: Config, metric: str) -> Reference | None:
+    environment = config.environment
+    if config.algorithm.predicts or metric == "steps":
+        return None
+    start = model_of(environment).start
+    if metric == "average_reward":
+        gains = optimal_gain(environment).gains
+        return None if gains is None else Reference("Optimal policy", mean_under(start, gains))
+    if metric == "return" and environment.continuing():
+        return None
+    gamma = 1.0 if metric == "return" else config.discount
+    if acts_alike_everywhere(config):
+        [best, *_] = PerformanceCurve(points=19).draw(environment, gamma, Limits())["marks"]
+        return Reference("Best stochastic policy", best["performance"])
+    return Reference("Optimal policy", mean_under(start, optimum(environment, gamma).values))
+
+
+def acts_alike_everywhere(config: Config) -> bool:
+    """Whether it learns one probability for two actions, unable to tell states apart."""
+    space, actions = config.environment.state_space(), config.environment.action_space()
+    if not (
+        isinstance(config.algorithm, PolicyGradient)
+        and isinstance(config.approximator, LinearApproximator)
+        and isinstance(space, Finite)
+        and isinstance(actions, Actions)
+        and actions.size == 2
+        and space.size <= MOST_BLIND_STATES
+        and not config.environment.continuing()
+    ):
+        return False
+    features = config.approximator.features_at(space, np.arange(space.size))
+    return not (features[1:] != features[:-1]).nnz
