@@ -48,7 +48,7 @@ def analysis_chart(spec: AnalysisSpec, limits: Limits) -> Chart:
         elif isinstance(environment, AccessControl):
             heading = f"An optimal policy, which earns {signed(report['optimal_gain'] or 0)} a step"
             view = vega.stacked_apart([vega.titled(queue_view(environment, best, policy), heading)])
-    return vega.figure(view, title, report["notes"])
+    return vega.figure(view, title, [note for note in report["notes"] if " null" in note])
 
 
 def _first(report: Report, *names: str) -> Floats | None:

@@ -77,7 +77,7 @@ def heat_scale(values: Floats, pale: bool = False) -> Chart:
     """Colours that run evenly from dark to light. Black can be read on the `pale` ones."""
     known = finite([values])
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-    colours = {"scheme": {"name": "viridis", "extent": [0.45, 1]} if pale else "viridis"}
+    colours: Chart = {"range": ["#6aaed6", "#c9e6da", "#fffbd5"]} if pale else {"scheme": "viridis"}
     return {"domain": [low, high if high > low else low + 1], "nice": False} | colours
 
 

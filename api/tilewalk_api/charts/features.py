@@ -6,7 +6,7 @@ import numpy as np
 
 from tilewalk_api.charts import vega
 from tilewalk_api.charts.axes import heat_scale
-from tilewalk_api.charts.labels import counted, distinct, kind_name
+from tilewalk_api.charts.labels import counted, distinct, kind_name, signed
 from tilewalk_api.charts.probes import PLANE_POINTS, Plane, along, state_axis
 from tilewalk_api.charts.tilings import PLANE_SIZE, tilings_view
 from tilewalk_api.charts.vega import Chart, category, layer, quantity, rows
@@ -45,7 +45,7 @@ def features_chart(spec: FeaturesSpec, limits: Limits) -> Chart:
 def _label(state: State) -> str:
     if isinstance(state, int):
         return f"State {state}"
-    return f"State ({', '.join(f'{x:.3g}' for x in state)})"
+    return f"State ({', '.join(signed(x, 3) for x in state)})"
 
 
 def _functions(
@@ -72,7 +72,9 @@ def _functions(
         layer("area", None, place | {"y2": {"field": "base"}}, color="#e6e6e6", aria=False),
         layer("line", None, place, color=vega.INK, strokeWidth=1, aria=False),
     ]
-    notes = [f"{counted(count, 'features')}, each drawn from {low:.3g} to {low + span:.3g}."]
+    notes = [
+        f"{counted(count, 'features')}, each drawn from {signed(low, 3)} to {signed(low + span, 3)}."
+    ]
     notes += [f"Showing {len(shown)}, active ones first."] * (len(shown) < count)
     size = {"width": vega.WIDTH, "height": 36 * len(shown) + 20}
     return {"data": {"values": data}, "layer": layers, **size}, notes
@@ -87,7 +89,7 @@ def _overlap(
     own = approximator.features_at(space, np.array([point])).toarray()[0]
     overlap = approximator.features_at(space, plane.states) @ own
     cells = plane.cells(overlap=overlap)
-    fill = {"fill": quantity("overlap", "x(s)ᵀx(s′)", scale=heat_scale(overlap, pale=True))}
+    fill = {"fill": quantity("overlap", "x(s) · x(s′)", scale=heat_scale(overlap))}
     layers = [plane.heat(cells, fill)]
     source = "the first state" if states else "the middle"
     notes = [f"How strongly an update at {source} moves the value of each other state."]

@@ -15,7 +15,6 @@ LARGEST_CELL, SMALLEST_WRITTEN_CELL, LONGEST_SIDE = 54, 30, 650
 ARROW = "M0,-1L.42,-.45L.11,-.45L.11,0L-.11,0L-.11,-.45L-.42,-.45Z"
 FILLS = {"#": "#555555", "C": "#dddddd", "P": "#dddddd", "G": "white"}
 FAINTEST = 0.05
-ARROWS_NOTE = "The longer an arrow, the likelier its action."
 
 
 def grid_view(grid: Grid, values: Floats | None, policy: Floats | None) -> Chart:

@@ -75,9 +75,8 @@ def _view(config: Config, report: Report, of_policy: bool, side: int) -> tuple[C
 
 
 def _policy_note(report: Report, arrows: bool = True) -> str:
-    if "action_values" not in report:
-        return grids.ARROWS_NOTE if arrows else "The learned policy."
-    return f"{'Arrows show the' if arrows else 'The'} greedy policy; ties share their probability."
+    policy = "The greedy policy" if "action_values" in report else "The learned policy"
+    return f"{policy}: the longer an arrow, the likelier its action." if arrows else f"{policy}."
 
 
 def _heights(plane: Plane, config: Config, report: Report) -> Chart:

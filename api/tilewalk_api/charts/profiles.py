@@ -53,7 +53,7 @@ def profiles_view(
     x, y = state_axis(space), _value_axis(profiles)
     labels = [each.label for each in profiles]
     legend = {"orient": "bottom", "symbolType": "stroke", "symbolSize": 800, "symbolStrokeWidth": 2}
-    legend["columns"] = max(1, min(3, 100 // (max(map(len, labels), default=0) + 4)))
+    legend["columns"] = _legend_columns(labels)
     colour = vega.by_series(labels, COLOURS, legend)
     place = {"x": x, "y": y.channel("value")}
     coloured = place | {"color": colour, "opacity": vega.unless_faded()}
@@ -79,6 +79,11 @@ def profiles_view(
         return lines | size
     both = [_shares_view(shares, x), lines]
     return {"layer": both, "resolve": {"scale": {"y": "independent"}}, **size}
+
+
+def _legend_columns(labels: Sequence[str]) -> int:
+    widths = [len(label) + 8 for label in labels]
+    return len(widths) if sum(widths) <= 100 else max(1, 100 // max(widths))
 
 
 def _value_axis(profiles: Sequence[Profile]) -> Axis:
@@ -127,7 +132,8 @@ def value_profiles(subject: Subject) -> Chart:
         problem = config.environment.digest, config.policy.digest, config.discount
         problems.setdefault((*problem, config.algorithm.predicts), []).append(entry)
     points = min(MOST_POINTS, MOST_ROWS // (min(most, len(subject.entries)) + len(problems)))
-    views, notes = [], []
+    views: list[Chart] = []
+    notes = []
     for entries in problems.values():
         reports = [subject.values(entry, points) for entry in entries]
         first, config, x = reports[0], entries[0].config, _positions(reports[0])

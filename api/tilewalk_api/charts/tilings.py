@@ -67,8 +67,8 @@ def tilings_view(
         "A state has one active tile in each tiling.",
         *[f"Showing {len(tilings)} of the tilings."] * (len(tilings) < tiles.tilings),
     ]
-    fill = {"color": vega.keyed(labels)["color"]} if labels else {}
-    fill["tooltip"] = vega.tooltip("series", tiling="Tiling", feature="Feature")  # type: ignore[assignment]
+    hint = vega.tooltip("series", tiling="Tiling", feature="Feature")
+    fill = {"color": vega.keyed(labels)["color"], "tooltip": hint}
     if space.dimensions == 1:
         return _in_rows(tilings, active, fill), notes
     notes.append("Grey lines are those of tiling 0; the other tilings are offset from it.")
@@ -86,10 +86,11 @@ def _in_rows(tilings: list[Tiling], active: list[Row], fill: Chart) -> Chart:
     y = {"field": "tiling", "type": "ordinal", "title": "Tiling", "scale": scale, "axis": axis}
     x = state_axis(space)
     place = {"x": x | {"axis": x["axis"] | {"grid": False}}, "x2": {"field": "x2"}, "y": y}
+    lanes = {"yOffset": {"field": "series", "sort": None, "scale": {"paddingInner": 0}}}
     outline = {"stroke": vega.GREY, "strokeWidth": 0.7, "clip": True}
     layers = [
         layer("rect", every, place, fill="#f4f4f4", aria=False, **outline),
-        layer("rect", active, place | fill, opacity=0.55, **outline),
+        layer("rect", active, place | fill | lanes, opacity=0.75, **outline),
     ]
     return {"layer": layers, "width": vega.WIDTH, "height": min(28 * len(tilings) + 20, 460)}
 
