@@ -72,9 +72,8 @@ def _functions(
         layer("area", None, place | {"y2": {"field": "base"}}, color="#e6e6e6", aria=False),
         layer("line", None, place, color=vega.INK, strokeWidth=1, aria=False),
     ]
-    notes = [
-        f"{counted(count, 'features')}, each drawn from {signed(low, 3)} to {signed(low + span, 3)}."
-    ]
+    ends = f"{signed(low, 3)} to {signed(low + span, 3)}"
+    notes = [f"{counted(count, 'features')}, each drawn from {ends}."]
     notes += [f"Showing {len(shown)}, active ones first."] * (len(shown) < count)
     size = {"width": vega.WIDTH, "height": 36 * len(shown) + 20}
     return {"data": {"values": data}, "layer": layers, **size}, notes

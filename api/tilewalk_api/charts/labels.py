@@ -12,6 +12,7 @@ METRIC_TITLES = {
     "steps": "Steps per episode",
     "average_reward": "Reward per step",
     "average_reward_estimate": "R̄: estimated average reward",
+    "average_reward_estimate": "Estimate of the average reward",
     "rmsve": "√VE: RMS value error, weighted by μ",
     "rmse": "RMS error over states",
     "performance": "J(θ): exact value of the start",
@@ -99,7 +100,7 @@ def setting_name(path: str) -> str:
 def label_of(settings: Params) -> str:
     """Such as "TD, α = 0.1". A step size stays as it was written."""
     kinds_first = sorted(settings.items(), key=lambda item: not item[0].endswith(".kind"))
-    return ", ".join(_setting(path, value) for path, value in kinds_first)
+    return ", ".join(filter(None, (_setting(path, value) for path, value in kinds_first)))
 
 
 def _setting(path: str, value: Any) -> str:
@@ -107,6 +108,8 @@ def _setting(path: str, value: Any) -> str:
         owner = path.removesuffix(".kind")
         name = kind_name(str(value))
         return name if owner in PARTS else f"{setting_name(owner)}: {name}"
+    if isinstance(value, bool):
+        return setting_name(path) * value
     if value is None:
         return f"no {setting_name(path)}"
     text = f"{value:.6g}".replace("e-0", "e-") if isinstance(value, float) else str(value)

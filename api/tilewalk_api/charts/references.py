@@ -11,7 +11,7 @@ from tilewalk_core.algorithms.base import PolicyGradient
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.evaluation import evaluate, root_mean_square
+from tilewalk_core.exact.evaluation import root_mean_square
 from tilewalk_core.exact.fits import Fit, fit_operations, fits
 from tilewalk_core.exact.optimal import optimal_gain, optimum
 from tilewalk_core.exact.performance_curve import PerformanceCurve
@@ -53,17 +53,20 @@ def describe(references: Iterable[Reference | None]) -> list[str]:
 
 
 def limiting_fit(config: Config) -> tuple[str, Fit] | None:
-    """For linear prediction: where TD(0) settles, and for other methods the best fit there is."""
+    """For linear on-policy prediction: where TD(0) settles, or else the best fit there is."""
     approximator, algorithm = config.approximator.without_weights(), config.algorithm
     if not isinstance(approximator, LinearApproximator) or approximator.kind == "tabular":
+        return None
+    if algorithm.followed(config) is not config.policy:
         return None
     if fit_operations(approximator, config.environment.finite_space()) > MOST_OPERATIONS:
         return None
     found = fits(config.environment, config.policy, config.discount, approximator)
     settings = algorithm.model_dump()
     one_step = settings.get("n", 1) == 1 and settings.get("lambda", 0) == 0
-    bootstraps = one_step and algorithm.kind not in ("gradient_mc", "supervised")
-    return (TD_FIXED_POINT, found.td) if bootstraps else (BEST_FIT, found.best)
+    return (
+        (TD_FIXED_POINT, found.td) if one_step and algorithm.bootstraps else (BEST_FIT, found.best)
+    )
 
 
 def _error(config: Config, metric: str) -> Reference | None:
@@ -72,7 +75,7 @@ def _error(config: Config, metric: str) -> Reference | None:
     name, fit = limit
     if metric == "rmsve":
         return Reference(name, fit.rmsve)
-    truth = evaluate(config.environment, config.policy, config.discount)
+    truth = config.truth()
     return Reference(name, root_mean_square(truth.even_shares(), fit.values - truth.values))
 
 
@@ -81,7 +84,7 @@ def _optimum(config: Config, metric: str) -> Reference | None:
     if config.algorithm.predicts or metric == "steps":
         return None
     start = model_of(environment).start
-    if metric == "average_reward":
+    if metric.startswith("average_reward"):
         gains = optimal_gain(environment).gains
         return None if gains is None else Reference("Optimal policy", mean_under(start, gains))
     if metric == "return" and environment.continuing():
