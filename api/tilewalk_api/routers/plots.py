@@ -18,7 +18,7 @@ from tilewalk_api.replies import Json
 from tilewalk_api.service import ServiceDep
 from tilewalk_api.solving import SolvingDep
 from tilewalk_core.approximators.listing import FeaturesSpec
-from tilewalk_core.exact.analysis import AnalysisSpec, is_large
+from tilewalk_core.exact.request import AnalysisSpec, is_large
 from tilewalk_core.experiments.config import Metric
 from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.spec import ChartName
