@@ -65,12 +65,12 @@ def number_axis(title: str, values: Floats, fences: Fences = UNFENCED) -> Axis:
 
 def curve_axis(metric: str, values: Floats, fences: Fences) -> Axis:
     """As the book has them: errors from 0, and steps on a log scale."""
+    if metric == "steps" and len(values) and values.max() > 4 * values.min() > 0:
+        low, high = float(values.min()) / 1.15, float(values.max()) * 1.15
+        return Axis(METRIC_TITLES[metric], low, high, "log", False)
     axis = number_axis(METRIC_TITLES[metric], values, fences)
-    if axis.type != "linear" or not len(values):
-        return axis
-    if metric == "steps" and axis.high > 5 * values.min() > 0:
-        return axis._replace(low=float(values.min()) / 1.15, type="log")
-    return axis._replace(low=0) if metric in VALUE_ERRORS and axis.low < axis.high / 3 else axis
+    from_zero = metric in VALUE_ERRORS and axis.type == "linear" and axis.low < axis.high / 3
+    return axis._replace(low=0) if from_zero else axis
 
 
 def heat_scale(values: Floats, pale: bool = False) -> Chart:

@@ -6,12 +6,12 @@ from typing import Any
 from tilewalk_api.charts.vega import printable
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.spec import Params, Plan
+from tilewalk_core.spec import Spec
 
 METRIC_TITLES = {
     "return": "Total reward per episode",
     "steps": "Steps per episode",
     "average_reward": "Reward per step",
-    "average_reward_estimate": "R̄: estimated average reward",
     "average_reward_estimate": "Estimate of the average reward",
     "rmsve": "√VE: RMS value error, weighted by μ",
     "rmse": "RMS error over states",
@@ -74,7 +74,10 @@ def title_of(plan: Plan) -> str:
 def setup_of(configs: Sequence[Config]) -> str:
     """The kinds that the configs share."""
     kinds = ({getattr(config, part).kind for config in configs} for part in PARTS)
-    return " · ".join(kind_name(each.pop()) for each in kinds if len(each) == 1) or "Experiment"
+    names = [kind_name(each.pop()) for each in kinds if len(each) == 1]
+    if len(traces := {getattr(each.algorithm, "trace", None) for each in configs}) == 1:
+        names += [f"{kind_name(trace)} traces" for trace in traces if trace]
+    return " · ".join(names) or "Experiment"
 
 
 def differences(sweep: Sequence[Params]) -> list[Params]:
@@ -93,25 +96,31 @@ def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def setting_name(path: str) -> str:
-    steps = [step for step in path.split(".") if step not in PARTS] or [path]
+    top, *inner = path.split(".")
+    steps = inner if top in PARTS and inner else [top, *inner]
+    steps = [step for step in steps[:-1] if step != "approximator"] + steps[-1:]
     return " ".join(SYMBOLS.get(step, step.replace("_", " ")) for step in steps)
 
 
 def label_of(settings: Params) -> str:
     """Such as "TD, α = 0.1". A step size stays as it was written."""
     kinds_first = sorted(settings.items(), key=lambda item: not item[0].endswith(".kind"))
-    return ", ".join(filter(None, (_setting(path, value) for path, value in kinds_first)))
+    return ", ".join(_setting(path, value) for path, value in kinds_first if value is not False)
 
 
 def _setting(path: str, value: Any) -> str:
     if path.endswith(".kind"):
         owner = path.removesuffix(".kind")
         name = kind_name(str(value))
+        if value is None:
+            return f"no {setting_name(owner.removesuffix('.approximator'))}"
         return name if owner in PARTS else f"{setting_name(owner)}: {name}"
     if isinstance(value, bool):
-        return setting_name(path) * value
+        return "not " * (not value) + setting_name(path)
     if value is None:
         return f"no {setting_name(path)}"
+    if path == "algorithm.trace":
+        return kind_name(str(value))
     text = f"{value:.6g}".replace("e-0", "e-") if isinstance(value, float) else str(value)
     return f"{setting_name(path)} = {shortened(text, LONGEST_VALUE)}"
 
@@ -130,5 +139,24 @@ def distinct(labels: Sequence[str], first: int = 0) -> list[str]:
 
 def config_labels(plan: Plan) -> list[str]:
     """Empty for the only config of an experiment."""
-    unchanged = "as given" if len(plan.configs) > 1 else ""
-    return distinct([label_of(each) or unchanged for each in differences(plan.params)])
+    return distinct(labels_of(differences(plan.params), plan.configs))
+
+
+def labels_of(settings: Sequence[Params], configs: Sequence[Config]) -> list[str]:
+    """A config that changes nothing is named for what it has where the others differ."""
+    paths = list(dict.fromkeys(path for each in settings for path in each))[:1]
+    return [
+        label_of(each) or ", ".join(_setting(path, setting_at(config, path)) for path in paths)
+        for each, config in zip(settings, configs, strict=True)
+    ]
+
+
+def setting_at(config: Config, path: str) -> object:
+    """None if the config has no such setting."""
+    value: object = config
+    for step in path.split("."):
+        if not isinstance(value, Spec):
+            return None
+        names = {field.alias or name: name for name, field in type(value).model_fields.items()}
+        value = getattr(value, names.get(step, ""), None)
+    return value

@@ -9,7 +9,7 @@ from tilewalk_api.charts import vega
 from tilewalk_api.charts.axes import HUGE, UNFENCED, Axis, finite, number_axis
 from tilewalk_api.charts.labels import counted, kind_name, unit_of
 from tilewalk_api.charts.probes import snapshot_times, state_axis
-from tilewalk_api.charts.references import MOST_STATES, limiting_fit
+from tilewalk_api.charts.references import limiting_fit
 from tilewalk_api.charts.subject import Entry, Subject
 from tilewalk_api.charts.vega import Chart, layer, quantity, rows
 from tilewalk_core.arrays import Floats
@@ -17,7 +17,7 @@ from tilewalk_core.experiments.reports import Report
 from tilewalk_core.spaces import Finite, Space
 
 MOST_POINTS, MOST_ROWS, SMALL_POINTS = 1000, 4000, 200
-MOST_PANELS, MOST_COLUMNS, FEW_STATES = 4, 4, 30
+MOST_COLUMNS, FEW_STATES = 4, 30
 COLOURS = (vega.INK, *vega.COLOURS[:6], *vega.COLOURS[7:])
 """The truth comes first. Markers would pass for states, so patterns tell the lines apart."""
 PATTERNS = (
@@ -126,11 +126,13 @@ def _truth(report: Report) -> list[Profile]:
 def value_profiles(subject: Subject) -> Chart:
     """A panel for each problem, with the configs that share it."""
     most = len(vega.COLOURS) - 2
-    problems: dict[tuple[str, str, float, bool], list[Entry]] = {}
+    problems: dict[tuple[object, ...], list[Entry]] = {}
     for entry in subject.entries[:most]:
         config = entry.config
         problem = config.environment.digest, config.policy.digest, config.discount
-        problems.setdefault((*problem, config.algorithm.predicts), []).append(entry)
+        problems.setdefault(
+            (*problem, config.algorithm.predicts and config.algorithm.followed(config).digest), []
+        ).append(entry)
     points = min(MOST_POINTS, MOST_ROWS // (min(most, len(subject.entries)) + len(problems)))
     views: list[Chart] = []
     notes = []
@@ -147,7 +149,7 @@ def value_profiles(subject: Subject) -> Chart:
         shares = None
         if "distribution" in first and isinstance(space, Finite):
             shares = Profile("μ", x, first["distribution"])
-            if len(entries) == 1 and space.size <= MOST_STATES and (limit := limiting_fit(config)):
+            if len(entries) == 1 and (limit := limiting_fit(config)):
                 name, fit = limit
                 profiles.append(Profile(name, x, fit.values[first["states"] - space.first], True))
         views.append(profiles_view(space, profiles, shares, picks=not views))

@@ -12,7 +12,7 @@ from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.evaluation import root_mean_square
-from tilewalk_core.exact.fits import Fit, fit_operations, fits
+from tilewalk_core.exact.fits import Fit, fit_operations, fits, require_fit
 from tilewalk_core.exact.optimal import optimal_gain, optimum
 from tilewalk_core.exact.performance_curve import PerformanceCurve
 from tilewalk_core.exact.process import mean_under
@@ -53,15 +53,19 @@ def describe(references: Iterable[Reference | None]) -> list[str]:
 
 
 def limiting_fit(config: Config) -> tuple[str, Fit] | None:
-    """For linear on-policy prediction: where TD(0) settles, or else the best fit there is."""
+    """For linear prediction: where TD(0) settles, or else the best fit there is."""
     approximator, algorithm = config.approximator.without_weights(), config.algorithm
     if not isinstance(approximator, LinearApproximator) or approximator.kind == "tabular":
         return None
-    if algorithm.followed(config) is not config.policy:
+    space = config.environment.finite_space()
+    if space.size > MOST_STATES or fit_operations(approximator, space) > MOST_OPERATIONS:
         return None
-    if fit_operations(approximator, config.environment.finite_space()) > MOST_OPERATIONS:
+    try:
+        require_fit(approximator, space, Limits())
+        config.require_truth()
+    except Refusal:
         return None
-    found = fits(config.environment, config.policy, config.discount, approximator)
+    found = fits(approximator, config.truth(), config.environment, config.policy, config.discount)
     settings = algorithm.model_dump()
     one_step = settings.get("n", 1) == 1 and settings.get("lambda", 0) == 0
     return (

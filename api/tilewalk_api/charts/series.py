@@ -15,7 +15,7 @@ from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.reports import curve_so_far
 from tilewalk_core.experiments.statistics import describe, lower_is_better
 
-MOST_NAMED = 4
+MOST_NAMED = 3
 STUCK_POINTS = 5
 
 
@@ -29,6 +29,8 @@ class Series(NamedTuple):
     """runs × times; NaN once a run has diverged."""
     stuck: int
     """How many runs have collapsed: all their latest episodes were cut off at the cap."""
+    truncated: int
+    """Where steps were not recorded to tell that, how many had any episode cut off."""
 
     @property
     def sign(self) -> int:
@@ -71,16 +73,20 @@ class Series(NamedTuple):
 def series_of(dataset: Dataset, entries: Sequence[Entry], metric: str) -> list[Series]:
     """Of each config that records the metric."""
     stored, found = dataset.load("curves"), []
+    outcomes = dataset.load("outcomes") if dataset.complete else {}
     for number, label, config in entries:
         if metric not in (recorded := config.metrics or ()):
             continue
-        stuck = 0
+        stuck = truncated = 0
         meant_to_last = config.environment.continuing() or config.environment.ends_in_failure
-        if "steps" in recorded and config.step_cap > 1 and not meant_to_last:
+        can_stick = config.step_cap > 1 and not meant_to_last
+        if can_stick and "steps" in recorded:
             steps = curve_so_far(config, stored.get(number), "steps")[1][:, -STUCK_POINTS:]
             stuck = int(np.all(steps >= config.step_cap, axis=1).sum()) if steps.size else 0
+        elif can_stick and number in outcomes:
+            truncated = int(np.count_nonzero(outcomes[number]["truncated"]))
         curve = curve_so_far(config, stored.get(number), metric)
-        found.append(Series(number, label, config, metric, *curve, stuck))
+        found.append(Series(number, label, config, metric, *curve, stuck, truncated))
     return found
 
 
@@ -96,6 +102,7 @@ def mishaps(series: Sequence[Series]) -> list[str]:
     for what, counts in (
         ("Diverged (×), leaving no mean", [each.diverged() for each in series]),
         ("Collapsed (stuck at the cap on steps), and counted", [each.stuck for each in series]),
+        ("Had episodes cut off at the cap on steps", [each.truncated for each in series]),
     ):
         hit = [(each, count) for each, count in zip(series, counts, strict=True) if count]
         if len(hit) > MOST_NAMED:

@@ -13,8 +13,7 @@ from tilewalk_api.charts.vega import Chart, Row, layer, quantity, rows
 from tilewalk_core.approximators.tiles import Tiles
 from tilewalk_core.arrays import Floats
 from tilewalk_core.experiments.config import Config
-from tilewalk_core.experiments.spec import Plan
-from tilewalk_core.spec import Spec
+from tilewalk_core.experiments.spec import Params, Plan
 
 STEP_SIZE = "algorithm.alpha"
 MOST_POINTS = 100
@@ -39,13 +38,8 @@ def studied_setting(plan: Plan) -> tuple[str, int] | None:
 
 
 def _number_at(config: Config, path: str) -> float | None:
-    value: object = config
-    for step in path.split("."):
-        if not isinstance(value, Spec):
-            return None
-        names = {field.alias or name: name for name, field in type(value).model_fields.items()}
-        value = getattr(value, names.get(step, ""), None)
-    return float(value) if isinstance(value, int | float) else None
+    value = labels.setting_at(config, path)
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
 def study(subject: Subject) -> Chart:
@@ -110,16 +104,17 @@ def _lines(subject: Subject, series: Sequence[Series], path: str, factor: int) -
     """One for each combination of the other settings, through the configs whose runs are whole."""
     settings = labels.differences(subject.dataset.plan.params)
     groups: dict[str, list[Series]] = {}
-    names = {}
+    others: dict[str, Params] = {}
     for each in series:
-        others = {name: x for name, x in settings[each.number].items() if name != path}
-        names[repr(others)] = labels.label_of(others)
-        group = groups.setdefault(repr(others), [])
-        if each.whole():
-            group.append(each)
+        rest = {name: x for name, x in settings[each.number].items() if name != path}
+        others[repr(rest)] = rest
+        groups.setdefault(repr(rest), []).append(each)
+    names = labels.labels_of(list(others.values()), [each[0].config for each in groups.values()])
     lines = []
-    for label, group in zip(labels.distinct(list(names.values())), groups.values(), strict=True):
-        ordered = sorted(group, key=lambda each: _number_at(each.config, path) or 0)
+    for label, group in zip(labels.distinct(names), groups.values(), strict=True):
+        ordered = sorted(
+            filter(Series.whole, group), key=lambda each: _number_at(each.config, path) or 0
+        )
         kept = [ordered[k] for k in vega.spread(len(ordered), MOST_POINTS)]
         found = [each.statistics(each.averages()) for each in kept]
         wanted = ("mean", "low", "high", "median")
@@ -151,7 +146,7 @@ def _fences(series: Sequence[Series], means: Floats, sign: int) -> Fences:
         return UNFENCED
     scores = sign * means
     best, usual = scores.max(), np.quantile(scores, 0.5, method="higher")
-    worst = usual - max(2 * (best - usual), abs(usual) / 4)
+    worst = usual - max(3 * (best - usual), abs(usual) / 4)
     untrained = finite([sign * each.runs[:, :1] for each in series if 0 in each.times[:1]])
     if len(untrained) and untrained.min() < usual:
         worst = untrained.min()
