@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import ValidationError
+
 from tilewalk import _specs
 from tilewalk._pool import run_plan
 from tilewalk._progress import Progress, reporter
@@ -59,8 +61,10 @@ def _settings() -> Settings:
     """The same variables set the limits and the number of workers here as for a service."""
     try:
         return Settings()
-    except ValueError as error:
-        raise InvalidInput("", f"a TILEWALK_ variable is wrong: {error}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        variable = "TILEWALK_" + "__".join(map(str, first["loc"])).upper()
+        raise InvalidInput(variable, first["msg"]) from None
 
 
 class _InMemory:

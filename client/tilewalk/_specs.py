@@ -113,9 +113,11 @@ def _with_dotted_paths(sweep: Any) -> Any:
 
 def _one_config(data: Data, unwanted: tuple[str, ...]) -> Data:
     """Without the unwanted fields, provided that no others are swept."""
-    sweep = data.pop("sweep", None)
+    sweep = data.pop("sweep", None) or {}
     configs = sweep if isinstance(sweep, list) else [sweep]
-    paths = {path: None for each in configs if isinstance(each, dict) for path in each}
+    if not all(isinstance(each, dict) for each in configs):
+        raise InvalidInput("sweep", "this needs one config; leave it out")
+    paths = {path: None for each in configs for path in each}
     if swept := [path for path in paths if path.split(".")[0] not in unwanted]:
         raise InvalidInput("sweep", f"this needs one config; set a value for {', '.join(swept)}")
     return {name: value for name, value in data.items() if name not in unwanted}

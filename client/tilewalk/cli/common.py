@@ -1,7 +1,9 @@
 """What commands share: options, printing, and turning errors into exit codes."""
 
 import json
+import os
 import sys
+import threading
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -35,6 +37,8 @@ class Commands(click.Group):
             ctx.exit(EXIT_CODES[InvalidInput])
         except KeyboardInterrupt:
             warn("Interrupted.")
+            if any(thread.name.startswith("tilewalk_") for thread in threading.enumerate()):
+                os._exit(INTERRUPTED)  # an ordinary exit would wait for the compiler to finish
             ctx.exit(INTERRUPTED)
 
 
@@ -69,7 +73,7 @@ def _changes(_ctx: click.Context, _param: click.Parameter, texts: tuple[str, ...
             raise InvalidInput("--set", f"{text!r} must look like algorithm.alpha=0.1")
         changes.pop(path, None)  # so that changes apply in the order given
         try:
-            changes[path] = value if path == "name" else parse_yaml(value)
+            changes[path] = value if path == "name" or value[0] == "#" else parse_yaml(value)
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"--set {path}", str(error)) from None
     return changes
