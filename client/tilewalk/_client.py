@@ -5,6 +5,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import httpx2
@@ -13,7 +14,7 @@ from tilewalk import _specs
 from tilewalk._progress import Progress, reporter
 from tilewalk._replies import Analysis, Data, Experiment, Features, Job, Submission, Trace
 from tilewalk._specs import Changes, Source
-from tilewalk._transport import Transport, route
+from tilewalk._transport import Stored, Transport, route
 from tilewalk.errors import NoResult, TilewalkError, WaitTimeout
 from tilewalk.files import read_document
 
@@ -96,7 +97,7 @@ class Client:
         experiment = self.get(id)
         if experiment.status != "succeeded" or experiment.summary is None:
             raise NoResult(id, experiment.status, experiment.error)
-        return Result(id, experiment.spec, experiment.summary, _Stored(self._transport, id))
+        return Result(id, experiment.spec, experiment.summary, Stored(self._transport, id))
 
     def list(
         self, *, status: str | None = None, name: str | None = None, tags: Sequence[str] = ()
@@ -123,10 +124,13 @@ class Client:
 
     def analyse(self, spec: Source, changes: Changes = None) -> Analysis:
         body = _specs.analysis_body(spec, changes)
-        return Analysis(self._transport.json("POST", "/analyses", body))
+        draw = partial(self._transport.picture, "POST", "/analyses/plot", body)
+        return Analysis(self._transport.json("POST", "/analyses", body), draw)
 
     def features(self, spec: Source, changes: Changes = None) -> Features:
-        return Features(self._transport.json("POST", "/features", _specs.load_spec(spec, changes)))
+        body = _specs.load_spec(spec, changes)
+        draw = partial(self._transport.picture, "POST", "/features/plot", body)
+        return Features(self._transport.json("POST", "/features", body), draw)
 
     def create_assignment(self, assignment: Source, *, idempotency_key: str | None = None) -> Data:
         """Store an assignment, given as a file or a mapping. The reply has its `id`."""
@@ -192,18 +196,6 @@ class Client:
                     return job
                 if time.monotonic() >= deadline:
                     raise WaitTimeout(job.id, job.status)
-
-
-class _Stored:
-    def __init__(self, transport: Transport, id: str) -> None:
-        self._transport, self._id = transport, id
-
-    def report(self, name: str, **options: Any) -> Data:
-        return self._transport.json("GET", route("experiments", self._id, name), query=options)
-
-    def plot(self, format: str, **options: Any) -> bytes:
-        path = route("experiments", self._id, "plot")
-        return self._transport.send("GET", path, query=options | {"format": format}).content
 
 
 def _document(source: Source) -> Mapping[str, Any]:

@@ -1,6 +1,9 @@
 """Replies as objects. The fields are attributes, and `json` is the reply as the API gives it."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
+
+from tilewalk._outputs import Drawable
 
 if TYPE_CHECKING:
     from tilewalk_core.arrays import Floats, Ints
@@ -101,7 +104,13 @@ class Trace(Numbers):
         return trace_table(self.json)
 
 
-class Analysis(Numbers):
+class Pictured(Numbers, Drawable):
+    def __init__(self, json: Data, draw: Callable[[str], bytes]) -> None:
+        super().__init__(json)
+        self._draw = draw
+
+
+class Analysis(Pictured):
     """Exact answers, in state order. Which others there are depends on the request."""
 
     states: "Ints"
@@ -113,7 +122,7 @@ class Analysis(Numbers):
     notes: list[str]
 
 
-class Features(Numbers):
+class Features(Pictured):
     """For each state, the `indices` and `values` of its non-zero features."""
 
     size: int

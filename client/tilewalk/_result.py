@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import orjson
 
-from tilewalk._outputs import DATA_FORMATS, PLOT_FORMATS, format_of
+from tilewalk._outputs import DATA_FORMATS, Drawable, format_of
 from tilewalk._replies import Data, Numbers, Reply, with_arrays
 from tilewalk._tables import summary_text
-from tilewalk.errors import InvalidInput, TilewalkError
+from tilewalk.errors import TilewalkError
 from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.experiments import exports
 
@@ -56,11 +56,12 @@ class ConfigResult:
     """Each has its `episode` (or `step`) and `weights`."""
 
 
-class Result:
+class Result(Drawable):
     """Printed, it is a summary table; in a notebook, a picture."""
 
     def __init__(self, id: str | None, spec: Data, summary: Data, origin: Origin) -> None:
         self.id, self.spec, self.summary, self._origin = id, spec, summary, origin
+        self._draw = origin.plot
 
     @cached_property
     def configs(self) -> list[ConfigResult]:
@@ -109,16 +110,6 @@ class Result:
     def save_weights(self, path: str | os.PathLike[str]) -> None:
         """As .csv, .npz or .json."""
         _save(path, self._arrays("weights"), exports.weights_csv, exports.weights_npz)
-
-    def save_plot(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """As .png, .svg or Vega-Lite .json. `chart` and `metric` choose another picture."""
-        Path(path).write_bytes(self._origin.plot(format_of(path, PLOT_FORMATS), **options))
-
-    def _repr_png_(self) -> bytes | None:
-        try:
-            return self._origin.plot("png")
-        except InvalidInput:  # nothing to draw, so the notebook shows the text
-            return None
 
     def __repr__(self) -> str:
         return summary_text(self.spec, self.summary)

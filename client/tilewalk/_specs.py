@@ -18,7 +18,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 Changes = Mapping[str, Any] | None
 """New values by dotted path, such as `{"algorithm.alpha": 0.1}`. `None` restores a default."""
 
-ONLY_IN_EXPERIMENTS = ("name", "tags", "runs", "record_every", "snapshots", "metrics")
+ONLY_IN_EXPERIMENTS = ("name", "tags", "plot", "runs", "record_every", "snapshots", "metrics")
 ABOUT_LEARNING = ("algorithm", "episodes", "steps", "max_steps", "seed")
 
 

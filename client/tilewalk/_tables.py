@@ -80,6 +80,10 @@ def _final(final: Data | None) -> str | None:
 def _notes(configs: list[Data]) -> Iterable[str]:
     if any(final["stderr"] is not None for each in configs for final in each["final"].values()):
         yield "Each final value is the mean ± its standard error over runs."
+    exact = [config["exact"] or {} for config in configs]
+    [(best, td), *others] = {(each.get("best_rmsve"), each.get("td_rmsve")) for each in exact}
+    if best is not None and td is not None and not others:
+        yield f"Exactly, the best weights have an rmsve of {best:.4g}, and TD(0)'s limit {td:.4g}."
     if truncated := sum(config["truncated_episodes"] for config in configs):
         caps = sorted({each["max_steps"] for each in configs if each["truncated_episodes"]})
         runs = sum(config["truncated_runs"] for config in configs)

@@ -65,6 +65,9 @@ class Transport:
             raise ServiceError(reply.status_code, f"{self.url} does not answer as Tilewalk does")
         return document
 
+    def picture(self, method: str, path: str, body: Any, format: str, **options: Any) -> bytes:
+        return self.send(method, path, body, options | {"format": format}).content
+
     def send(
         self,
         method: str,
@@ -118,6 +121,19 @@ class Transport:
 
     def _redacted(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+class Stored:
+    """The results of an experiment that a service holds."""
+
+    def __init__(self, transport: Transport, id: str) -> None:
+        self._transport, self._path = transport, route("experiments", id)
+
+    def report(self, name: str, **options: Any) -> dict[str, Any]:
+        return self._transport.json("GET", f"{self._path}/{name}", query=options)
+
+    def plot(self, format: str, **options: Any) -> bytes:
+        return self._transport.picture("GET", f"{self._path}/plot", None, format, **options)
 
 
 def _address(url: str) -> httpx2.URL:

@@ -48,7 +48,9 @@ def test_presets_traces_and_analyses(tmp_path):
     assert "figure-13.1" in command("presets", charset="ascii").stdout
     (tmp_path / "mine.json").write_text(command("presets", "figure-9.1").stdout)
     assert "20 of 1,000 states" in command("analyse", "mine.json").stdout
-    assert "J = -11.6569 at Pr(right) = 0.585786" in command("run", "example-13.1").stdout
+    solved = command("run", "example-13.1", "--plot", "j.svg").stdout
+    assert "J = -11.6569 at Pr(right) = 0.585786" in solved
+    assert "Probability of action right" in (tmp_path / "j.svg").read_text()
     assert "Episode 0" in command("trace", "figure-9.1").stdout
     traced = command("trace", "figure-9.1", "--set", "episodes=2", "--json")
     assert len(json.loads(traced.stdout)["episodes"]) == 2
@@ -61,7 +63,8 @@ def test_a_services_experiments(server, monkeypatch, tmp_path):
     for words in (("show", id, "--wait"), ("list", "--name", "[red]")):
         assert r"[red]a: b\x1b[2J\nc\u202e" in command(*words).stdout
     assert json.loads(command("list", "--json", "--limit", "1").stdout)[0]["name"] == name
-    command("export", id, "--curves", "c.csv")
+    command("export", id, "--curves", "c.csv", "--plot", "p.png")
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
     command("delete", id)
     assert "no experiment has the id" in command("show", id, code=3).stderr
 
@@ -79,6 +82,8 @@ def test_a_services_experiments(server, monkeypatch, tmp_path):
         (("figure-9.1", "--set", "tags=[a"), "--set tags"),
         (("figure-9.1", "--plot", "a.pdf"), "must end in one of .png"),
         (("figure-9.1", "--plot", "absent/a.png"), "absent is not a folder"),
+        (("figure-9.1", "--plot", "a.png", "--chart", "policy"), "chart: policy needs"),
+        (("figure-9.1", "--plot", "a.png", "--metric", "rms"), "choose from: rmsve"),
         (("figure-9.1", "--detach"), "--detach needs --server"),
         (("figure-9.1", "--server", "localhost"), "must be an address"),
         (("\x1b[2J.json",), r"\x1b[2J.json: cannot be read"),

@@ -51,6 +51,7 @@ def test_a_result_holds_arrays_a_frame_and_a_picture(both, place, tmp_path):
     assert set(rows["algorithm.alpha"]) == {0.01}
     assert result.values(config=0).configs[0]["true_values"].shape == (1000,)
     assert "Diverged: 4 runs" in repr(result)
+    assert result._repr_png_().startswith(b"\x89PNG")
     result.save_weights(tmp_path / "w.npz")
     assert np.array_equal(np.load(tmp_path / "w.npz")["0/weights"], sound.weights)
     with pytest.raises(tilewalk.TilewalkError, match=r"3 configs; use configs\[k\].curves"):
@@ -70,7 +71,7 @@ def place(request):
     return tilewalk if request.param == "here" else request.getfixturevalue("client")
 
 
-def test_traces_analyses_and_features(place):
+def test_traces_analyses_and_features(place, tmp_path):
     step = {"states": [150], "rewards": [1]}
     trace = place.trace(TD, {"episodes": [step], "algorithm.alpha": 0.5})
     assert trace.weights.tolist() == [0, 0.5, *[0] * 8]
@@ -80,7 +81,11 @@ def test_traces_analyses_and_features(place):
     np.testing.assert_allclose(analysis.values, np.arange(1, 6) / 6)
     assert analysis.action_values.shape == (5, 2)
     spec = {"environment": walk, "approximator": {"kind": "tabular"}, "states": np.array([2, 5])}
-    assert np.array_equal(place.features(spec).matrix(), np.eye(5)[[1, 4]])
+    features = place.features(spec)
+    assert np.array_equal(features.matrix(), np.eye(5)[[1, 4]])
+    for pictured in (analysis, features):
+        pictured.save_plot(tmp_path / "chart.json")
+        assert "vega-lite" in (tmp_path / "chart.json").read_text()
 
 
 def test_a_bad_spec_names_its_fields(place):

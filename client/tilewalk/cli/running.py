@@ -48,6 +48,10 @@ def run(
         experiment = connect(server).submit(spec, changes)
         say_json(experiment.json) if as_json else say(experiment.id)
     else:
+        if wanted.plot and not server:
+            from tilewalk._local import check_plot
+
+            check_plot(spec, changes, chart=wanted.chart, metric=wanted.metric)
         result = _place(server).run(spec, changes)
         if result.id:
             warn(f"Stored as {result.id}")
@@ -115,7 +119,7 @@ def _analyse(
     analysis = _place(server).analyse(spec, changes)
     say_json(analysis.json) if as_json else say(analysis_text(analysis.json))
     if plot:
-        raise click.UsageError("analyses have no chart yet")
+        analysis.save_plot(plot)
 
 
 def _place(server: str | None) -> "tilewalk.Client | ModuleType":

@@ -22,22 +22,13 @@ data_dir_option = click.option(
 
 
 def read_settings(data_dir: Path | None = None) -> Settings:
-    from pydantic import ValidationError
-    from pydantic_settings import SettingsError
-
-    from tilewalk_store.settings import Settings
+    from tilewalk._settings import settings
+    from tilewalk.errors import InvalidInput
 
     try:
-        return Settings(data_dir=data_dir) if data_dir else Settings()
-    except SettingsError as error:
-        raise click.ClickException(f"{error}; set each as TILEWALK_LIMITS__NAME") from None
-    except ValidationError as error:
-        # Without the values, since a URL may hold a password.
-        faults = [
-            f"TILEWALK_{'__'.join(map(str, fault['loc'])).upper()}: {fault['msg']}"
-            for fault in error.errors()
-        ]
-        raise click.ClickException("; ".join(faults)) from None
+        return settings(data_dir)
+    except InvalidInput as error:
+        raise click.ClickException(str(error).replace("\n", "; ")) from None
 
 
 @contextmanager
