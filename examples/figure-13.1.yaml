@@ -11,5 +11,6 @@ algorithm:
   alpha: 2^-13
 episodes: 1000
 runs: 100
+snapshots: [5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 400, 600, 800] # for --chart landscape
 sweep:
   algorithm.alpha: [2^-12, 2^-13, 2^-14]

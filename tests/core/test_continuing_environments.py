@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 
 from tilewalk_core.environments.access_control import AccessControl
-from tilewalk_core.environments.baird import (
-    BAIRD_APPROXIMATOR,
-    BAIRD_BEHAVIOUR,
-    BAIRD_TARGET,
-    Baird,
-)
+from tilewalk_core.environments.baird import Baird
 from tilewalk_core.policies.fixed import Table
+from tilewalk_core.presets.baird import BAIRD_APPROXIMATOR, BAIRD_BEHAVIOUR, BAIRD_TARGET
 
 
 def chain_of(environment, policy):

@@ -1,4 +1,4 @@
-"""Baird's counterexample (Figure 11.1), with the features and policies that go with it."""
+"""Baird's counterexample (Figure 11.1)."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -9,22 +9,6 @@ from tilewalk_core.spaces import Actions, Finite
 
 UPPER, LOWER = range(6), 6
 DASHED, SOLID = 0, 1
-
-BAIRD_APPROXIMATOR = {
-    "kind": "table",
-    "features": [
-        [2, 0, 0, 0, 0, 0, 0, 1],
-        [0, 2, 0, 0, 0, 0, 0, 1],
-        [0, 0, 2, 0, 0, 0, 0, 1],
-        [0, 0, 0, 2, 0, 0, 0, 1],
-        [0, 0, 0, 0, 2, 0, 0, 1],
-        [0, 0, 0, 0, 0, 2, 0, 1],
-        [0, 0, 0, 0, 0, 0, 1, 2],
-    ],
-    "initial_weights": [1, 1, 1, 1, 1, 1, 10, 1],
-}
-BAIRD_BEHAVIOUR = {"kind": "table", "probabilities": [[6 / 7, 1 / 7]]}
-BAIRD_TARGET = {"kind": "table", "probabilities": [[0, 1]]}
 
 
 class Baird(TabledEnvironment):

@@ -1,6 +1,6 @@
 """The figures of chapters 10 and 11: control with approximation, and off-policy methods."""
 
-from tilewalk_core.environments.baird import BAIRD_APPROXIMATOR, BAIRD_BEHAVIOUR, BAIRD_TARGET
+from tilewalk_core.presets.baird import BAIRD_APPROXIMATOR, BAIRD_BEHAVIOUR, BAIRD_TARGET
 from tilewalk_core.presets.base import Preset
 
 MOUNTAIN_CAR = {
