@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Request
 
 from tilewalk_api.replies import Json
 
-MOST_WAITING = 256
+MOST_WAITING_HEAVY, MOST_WAITING_LIGHT = 16, 1024
 
 
 class Solving:
@@ -19,7 +19,9 @@ class Solving:
 
     async def reply(self, work: Callable[[], Any], heavy: bool) -> Json:
         slots = self._heavy if heavy else self._light
-        if slots.statistics().tasks_waiting >= (MOST_WAITING // 16 if heavy else MOST_WAITING):
+        if slots.statistics().tasks_waiting >= (
+            MOST_WAITING_HEAVY if heavy else MOST_WAITING_LIGHT
+        ):
             raise HTTPException(503, "too many analyses are waiting", {"Retry-After": "5"})
         return await to_thread.run_sync(lambda: Json(work()), limiter=slots)
 

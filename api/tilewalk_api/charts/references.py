@@ -11,7 +11,6 @@ from tilewalk_core.algorithms.base import PolicyGradient
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal
-from tilewalk_core.exact.evaluation import root_mean_square
 from tilewalk_core.exact.fits import Fit, fit_operations, fits, require_fit
 from tilewalk_core.exact.optimal import optimal_gain, optimum
 from tilewalk_core.exact.performance_curve import PerformanceCurve
@@ -80,7 +79,7 @@ def _error(config: Config, metric: str) -> Reference | None:
     if metric == "rmsve":
         return Reference(name, fit.rmsve)
     truth = config.truth()
-    return Reference(name, root_mean_square(truth.even_shares(), fit.values - truth.values))
+    return Reference(name, truth.rmse(fit.values))
 
 
 def _optimum(config: Config, metric: str) -> Reference | None:
