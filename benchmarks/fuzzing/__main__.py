@@ -5,29 +5,30 @@ traces, then with schemathesis. Exits with 1 on a 5xx, crash, hang or reply outs
 """
 
 import argparse
+import itertools
 import json
-import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx2
-import jsonschema_rs
-
-from benchmarks.fuzzing.inputs import Inputs
+from benchmarks.fuzzing.inputs import EDGES, HOSTILE, Inputs
+from benchmarks.fuzzing.probe import HANG_SECONDS, Probe
 from tests.support.servers import Api, Deployment
 
-HANG_SECONDS = 60
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,"
 CHECKS += "response_schema_conformance"
+PARTS = {"environment": "environments", "approximator": "approximators", "algorithm": "algorithms"}
+NEVER_RUN = {"runs": 10**9}
+"""The number of runs is checked last, so such a spec is validated in full and never compiled."""
 
 
 class Effort(NamedTuple):
     rounds: int
     """Of requests that compile no learner."""
+    kinds: float
+    """The share of the catalog to go through field by field."""
     methods: int
     """Compiled and run, each with several settings."""
     examples: int
@@ -35,55 +36,8 @@ class Effort(NamedTuple):
     phases: str
 
 
-FULL = Effort(2000, 60, 100, "examples,coverage,fuzzing")
-QUICK = Effort(40, 1, 3, "examples,fuzzing")
-
-
-class Probe:
-    """Makes requests, and notes each reply that OpenAPI does not allow."""
-
-    def __init__(self, client):
-        self.client, self.faults, self.statuses = client, Counter(), Counter()
-        self.openapi = client.get("/openapi.json").json()
-        self.sent, self._validators = [], {}
-        client.timeout = HANG_SECONDS
-
-    def call(self, method, route, body=None, id_=None, cause=None, **params):
-        """The JSON of a reply that succeeded, or None."""
-        content = None if body is None else json.dumps(body)
-        self.sent.append(cause or body)
-        headers = {"X-Request-Id": f"seeded-{len(self.sent) - 1}"}
-        try:
-            reply = self.client.request(
-                method, route.format(id=id_), content=content, params=params, headers=headers
-            )
-        except httpx2.TransportError as error:
-            self.note(f"{method} {route}: {type(error).__name__}", cause or body)
-            return None
-        self.statuses[route, reply.status_code] += 1
-        is_json = "json" in reply.headers.get("content-type", "")
-        if reply.is_server_error:
-            self.note(f"{method} {route}: {reply.text}", cause or body)
-        elif is_json and (error := next(self._errors(method, route, reply), None)):
-            where = ".".join(map(str, error.instance_path))
-            self.note(f"{method} {route}: {where}: {error.message[-200:]}", cause or body)
-        return reply.json() if is_json and reply.is_success else None
-
-    def note(self, fault, body):
-        """Faults that differ only in their numbers and ids are printed once."""
-        self.faults[kind := re.sub(r"\w*\d\w*", "", fault)] += 1
-        if self.faults[kind] == 1:
-            print(f"FAULT {fault}\n  {json.dumps(body)[:2000]}", flush=True)
-
-    def _errors(self, method, route, reply):
-        key = method, route, reply.status_code
-        if key not in self._validators:
-            replies = self.openapi["paths"][route][method.lower()]["responses"]
-            content = replies.get(str(reply.status_code), replies["default"])["content"]
-            schema = content[reply.headers["content-type"]]["schema"]
-            components = {"components": self.openapi["components"]}
-            self._validators[key] = jsonschema_rs.Draft202012Validator(schema | components)
-        return self._validators[key].iter_errors(reply.json())
+FULL = Effort(2000, 1, 60, 100, "examples,coverage,fuzzing")
+QUICK = Effort(40, 0.03, 1, 3, "examples,fuzzing")
 
 
 def fuzz_requests(probe, inputs):
@@ -96,8 +50,23 @@ def fuzz_requests(probe, inputs):
     for route, body in (("/analyses", inputs.analysis()), ("/features", inputs.features())):
         probe.call("POST", route, body)
         probe.call("POST", route, inputs.spoiled(body))
-    # The number of runs is checked last, so this is validated in full and never compiled.
-    probe.call("POST", "/experiments", inputs.spoiled(inputs.experiment()) | {"runs": 10**9})
+    probe.call("POST", "/experiments", inputs.spoiled(inputs.experiment()) | NEVER_RUN)
+
+
+def fuzz_fields(probe, inputs, share):
+    """Every odd value in every field of every kind of part, or a `share` of those kinds."""
+    for name, section in PARTS.items():
+        for entry in inputs.catalog[section]:
+            if inputs.random() >= share:
+                continue
+            methods = (inputs.method(**{name: entry}) for _ in range(200))
+            method = next(each for each in methods if probe.call("POST", "/traces", each))
+            for field, value in itertools.product(entry["fields"], EDGES + HOSTILE):
+                changed = method | {name: method[name] | {field: value}}
+                if probe.call("POST", "/traces", changed):
+                    probe.call("POST", "/experiments", changed | NEVER_RUN)
+                    setting = {part: changed[part] for part in ("environment", "approximator")}
+                    probe.call("POST", "/analyses", setting | {"gamma": 0.9})
 
 
 def run_experiment(probe, spec):
@@ -155,6 +124,7 @@ def main(folder, effort, seed):
         probe, inputs = Probe(api.client), Inputs(seed, api.client.get("/catalog").json())
         for _ in range(effort.rounds):
             fuzz_requests(probe, inputs)
+        fuzz_fields(probe, inputs, effort.kinds)
         experiment_ids = [fuzz_method(probe, inputs) for _ in range(effort.methods)]
         passed = run_schemathesis(api, folder, effort, seed, experiment_ids[0])
         if not api.running():

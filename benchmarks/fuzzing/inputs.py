@@ -57,8 +57,10 @@ class Inputs(random.Random):
         environment = self.mdp() if self.random() < 0.3 else self.part("environments", **wanted)
         return {"environment": environment, "approximator": self.part("approximators")}
 
-    def method(self):
+    def method(self, **entries):
+        """With the examples of any catalog `entries` given for its parts."""
         method = self.setting() | {"algorithm": self.part("algorithms")}
+        method |= {name: entry["example"] for name, entry in entries.items()}
         if self.random() < 0.5:
             method["gamma"] = self.choice([0, 0.9, 1])
         if self.random() < 0.1:
@@ -86,7 +88,7 @@ class Inputs(random.Random):
 
     def features(self):
         width = self.choice([0, 0, 2, 4])
-        state = [self.choice(EDGES) for _ in range(width)] or self.choice(EDGES)
+        state = [self.choice([0, *EDGES[:8]]) for _ in range(width)] or self.choice([0, 1])
         return self.setting() | {"states": [state]}
 
     def spoiled(self, body):
