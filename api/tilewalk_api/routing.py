@@ -1,10 +1,11 @@
 """How every route takes a request: the caller's role first, and then the body, off the loop."""
 
 import asyncio
-import contextlib
 import inspect
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -17,11 +18,14 @@ from starlette.datastructures import Headers
 
 from tilewalk_api import bodies
 from tilewalk_api.callers import Permit
+from tilewalk_core.limits import Limits
 
 INLINE_BYTES = 4096
 """A smaller body is validated sooner than a thread could be woken."""
 LARGE_BYTES = 2**20
 """Larger bodies take turns: together they would be no faster, and need many times the memory."""
+THREADS = 4
+"""For one caller on one route that computes, so that a burst of traces holds up nobody's polls."""
 
 
 class Validated(Request):
@@ -46,26 +50,28 @@ class Route(APIRoute):
         with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
             # Specs are built on first use, after FastAPI has stopped hiding its own warning.
             field.validate(None)
+        computes = not inspect.iscoroutinefunction(self.endpoint)
+        threads: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(THREADS))
+
+        def validate(body: bytes, limits: Limits) -> Any:
+            data = bodies.parse(body, limits)
+            model, errors = field.validate(data, loc=("body",))
+            if errors:
+                raise RequestValidationError(errors, body=data)
+            return model
 
         async def handle_body(request: Request) -> Response:
             for permit in permits:
                 await permit(request)
             limits = request.app.state.service.limits
             body = await bodies.read(request, limits)
-
-            def validate() -> Any:
-                data = bodies.parse(body, limits)
-                model, errors = field.validate(data, loc=("body",))
-                if errors:
-                    raise RequestValidationError(errors, body=data)
-                return model
-
-            if len(body) < INLINE_BYTES:
-                model = validate()
-            else:
-                async with large_bodies if len(body) > LARGE_BYTES else contextlib.nullcontext():
-                    model = await run_in_threadpool(validate)
-            return await handle(Validated(request, model))
+            async with threads[request.scope["caller"].owner] if computes else nullcontext():
+                if len(body) < INLINE_BYTES:
+                    model = validate(body, limits)
+                else:
+                    async with large_bodies if len(body) > LARGE_BYTES else nullcontext():
+                        model = await run_in_threadpool(validate, body, limits)
+                return await handle(Validated(request, model))
 
         return handle_body
 

@@ -1,9 +1,11 @@
 """Listening for HTTP."""
 
+import re
 import socket
 from collections.abc import Callable
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tilewalk_api.app import create_app
 from tilewalk_store.settings import Settings
@@ -12,6 +14,31 @@ from tilewalk_worker import logs
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep a connection idle, so none is closed as it is reused."""
 GRACE_SECONDS = 3
+HEAD_BYTES = 2**16
+OFFER_OF_HTTP2 = re.compile(rb"\r\nupgrade: *h2c(?=\r\n)", re.IGNORECASE)
+
+
+class Http(HttpToolsProtocol):
+    """Uvicorn's fast parser, less two faults: it keeps headers of any size, and it drops the body
+    of a request that offers HTTP/2, as Java's client does by default."""
+
+    _in_head, _head_bytes = True, 0
+
+    def data_received(self, data: bytes) -> None:
+        if self._in_head:
+            self._head_bytes += len(data)
+            data = OFFER_OF_HTTP2.sub(b"", data, count=1)
+        super().data_received(data)
+        if self._head_bytes > HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The URL and headers are longer than {HEAD_BYTES:,} bytes.")
+
+    def on_headers_complete(self) -> None:
+        self._in_head, self._head_bytes = False, 0
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._in_head = True
+        super().on_message_complete()
 
 
 def resolve(host: str, port: int) -> tuple[socket.AddressFamily, str]:
@@ -42,6 +69,7 @@ def serve(settings: Settings, listener: socket.socket, announce: Callable[[], No
         access_log=False,
         proxy_headers=False,  # the gate must see the real peer
         server_header=False,
+        http=Http,
         ws="none",
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=GRACE_SECONDS,

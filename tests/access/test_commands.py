@@ -26,7 +26,11 @@ def test_a_running_server_follows_the_keys_commands_and_logs_no_key(embedded, ti
         first_line = r"Tilewalk is at (http://127\.0\.0\.1:\d+/)\n"
         url = until(lambda: re.match(first_line, server.output()))[1]
         api = httpx2.Client(base_url=url, trust_env=False, timeout=90)
-        assert api.get("/experiments").status_code == 200
+        offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+        assert api.post("/traces", json=SPEC, headers=offer).status_code == 200
+        with socket.create_connection((api.base_url.host, api.base_url.port), 90) as connection:
+            connection.sendall(b"GET /health HTTP/1.1\r\nEndless: " + b"x" * 2**16)
+            assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
         printed = tilewalk("keys", "create", "--role", "student", "--name", "student-1").output
         assert re.fullmatch(r"tilewalk_[0-9a-f]{64}\n", printed)

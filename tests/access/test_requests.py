@@ -1,13 +1,16 @@
 import asyncio
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
 
 import httpx2
 import pytest
 from fastapi import APIRouter
-from pydantic import BaseModel, model_validator
+from pydantic import AfterValidator, BaseModel
 
 from tests.support.callers import SPEC, new_key, serving
+from tests.support.processes import until
 from tilewalk_api import bodies, routing
 from tilewalk_core.limits import Limits
 from tilewalk_store.settings import Settings
@@ -108,35 +111,31 @@ def test_a_large_body_is_refused_before_it_has_all_been_read(api):
     assert "body_bytes" in chunked.json()["detail"]
 
 
-def test_other_requests_are_answered_while_a_large_body_is_validated(tmp_path):
-    validating, release, router = threading.Event(), threading.Event(), APIRouter()
+@pytest.mark.parametrize("slow_part", ["validation", "computation"])
+def test_others_are_answered_during_slow_posts(tmp_path, slow_part):
+    held, release, router = [], threading.Event(), APIRouter()
 
-    class Slow(BaseModel):
-        text: str
+    def hold(part):
+        if part == slow_part:
+            held.append(part)
+            assert release.wait(60)
 
-        @model_validator(mode="before")
-        @classmethod
-        def hold(cls, data):
-            if data:
-                validating.set()
-                assert release.wait(60)
-            return data
+    class Body(BaseModel):
+        text: Annotated[str, AfterValidator(lambda text: hold("validation") or text)]
 
     @router.post("/slow")
-    def slow(body: Slow):
-        return len(body.text)
+    def slow(body: Body):
+        hold("computation")
 
-    with serving(Settings(data_dir=tmp_path)) as api:
+    # More posts than the server has threads.
+    with serving(Settings(data_dir=tmp_path)) as api, ThreadPoolExecutor(50) as pool:
         routing.include(api.app, router)
-        posting = threading.Thread(
-            target=api.post, args=["/slow"], kwargs={"json": {"text": "x" * 10_000}}
-        )
-        posting.start()
-        assert validating.wait(60)
-        assert api.get("/limits").status_code == 200
-        assert posting.is_alive()
+        posts = [pool.submit(api.post, "/slow", json={"text": "x" * 10_000}) for _ in range(50)]
+        until(lambda: len(held) >= routing.THREADS)
+        assert api.get("/experiments").status_code == 200
+        assert len(held) == routing.THREADS
         release.set()
-        posting.join()
+        assert {post.result().status_code for post in posts} == {200}
 
 
 def test_each_caller_has_its_own_rate(tmp_path):
