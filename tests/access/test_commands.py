@@ -50,7 +50,7 @@ def test_a_running_server_follows_the_keys_commands_and_logs_no_key(embedded, ti
     lines = [json.loads(line) for line in server.output().splitlines()[1:]]
     of_job = {line["message"]: line for line in lines if line.get("job_id") == posted.json()["id"]}
     assert of_job["accepted a job"]["request_id"] == "trace-1"
-    assert of_job["the job ended"]["logger"].startswith("tilewalk_worker")
+    assert of_job["ended a job"]["logger"].startswith("tilewalk_worker")
 
 
 @pytest.mark.parametrize(
