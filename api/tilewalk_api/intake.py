@@ -17,6 +17,7 @@ from tilewalk_api.replies import Json
 from tilewalk_api.service import Service, ServiceDep
 from tilewalk_core.errors import Refusal
 from tilewalk_store import intake, jobs
+from tilewalk_store.database import Unavailable
 from tilewalk_store.intake import FirstReply
 from tilewalk_store.jobs import UNFINISHED, Added
 from tilewalk_worker import logs
@@ -72,7 +73,10 @@ class Intake:
                 return Json(show(connection, job_id), 202 if status in UNFINISHED else 200, headers)
 
         await self.service.wait_for(job_id, wait)
-        return await run_in_threadpool(latest)
+        try:
+            return await run_in_threadpool(latest)
+        except Unavailable:  # the job is stored all the same, and must not be posted again
+            return Json(orjson.Fragment(reply.body), 202, headers)
 
     def _commit(
         self, folder: str, add: Callable[[Connection], str], show: Show

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from tilewalk_store import queue, upkeep
 from tilewalk_store.database import Database
-from tilewalk_worker.dispatch import SERVES
+from tilewalk_store.jobs import LANES
 
 WINDOW_SECONDS = 300
 QUANTILES = (0.5, 0.9, 0.99)
@@ -39,7 +39,7 @@ class JobMetrics(Collector):
 def _depths(connection: Connection) -> Iterator[Metric]:
     waiting = queue.waiting(connection)
     depth = GaugeMetricFamily("tilewalk_queue_depth", "Shards that wait.", labels=["lane"])
-    for lane in SERVES:
+    for lane in LANES:
         depth.add_metric([lane], waiting.get(lane, 0))
     yield depth
     stored = GaugeMetricFamily("tilewalk_jobs", "Stored jobs.", labels=["kind", "status"])

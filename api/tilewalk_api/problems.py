@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from tilewalk_api.replies import Json
 from tilewalk_core.errors import Refusal
 from tilewalk_core.spec import MOST_FAULTS, faults_of
+from tilewalk_store.database import Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,12 @@ def install(app: FastAPI) -> None:
     async def invalid(request: Request, error: RequestValidationError) -> Json:
         details = [each | {"loc": each["loc"][1:]} for each in error.errors()[:MOST_FAULTS]]
         return await refused(request, Refusal.of(faults_of(details, error.body)))
+
+    @app.exception_handler(Unavailable)
+    async def unavailable(_request: Request, error: Unavailable) -> Json:
+        logger.warning("the database is unavailable: %s", error)
+        detail = "the database is unavailable or its disk is full; try again shortly"
+        return problem(503, detail, {"Retry-After": "2"})
 
     @app.exception_handler(HTTPException)
     async def plain(_request: Request, error: HTTPException) -> Json:

@@ -61,10 +61,15 @@ def serve(settings: Settings, listener: socket.socket, announce: Callable[[], No
             await super().startup(sockets)
             announce()
 
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.service.endings.stop()  # or requests with ?wait= would hold this up
+            await super().shutdown(sockets)
+
+    app = create_app(settings)
     logs.configure(settings)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
-        create_app(settings),
+        app,
         log_config=None,
         access_log=False,
         proxy_headers=False,  # the gate must see the real peer

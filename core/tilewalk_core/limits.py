@@ -17,6 +17,7 @@ class Limits(BaseModel):
     runs: int = Field(1_000_000, description="runs, summed over a sweep")
     configs: int = Field(10_000, description="configs in a sweep")
     stored_numbers: int = Field(100_000_000, description="curve points and weights to store")
+    compute_seconds: int = Field(21_600, description="seconds of computing for one job")
     trace_steps: int = Field(20_000, description="steps in a trace")
     trace_numbers: int = Field(5_000_000, description="numbers in a trace")
     solved_pairs: int = Field(2_000_000, description="states × actions to solve exactly")

@@ -1,17 +1,28 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
+import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Double, create_engine, event, exc, make_url
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from tilewalk_store.settings import Settings
 
-SQLITE_PRAGMAS = ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
+SQLITE_PRAGMAS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON")
+POSTGRES_CONNECTIONS = 12
+"""The most that one process holds."""
+QUEUE_SECONDS = 15
+"""The longest wait for a turn, behind the other threads of this process."""
+READ_ONLY, TOO_LARGE = "25006", "54"
+"""A code and a class of Postgres's errors."""
+
+
+class Unavailable(exc.SQLAlchemyError):
+    """The database is down, frozen, locked or full. The same request may work later."""
 
 
 class now(FunctionElement[float]):
@@ -35,29 +46,76 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         url = _url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = create_engine(url, pool_size=10, max_overflow=40)
-        self._write_lock: AbstractContextManager[Any] = nullcontext()
+        self._write_lock = threading.Lock()
         if self.is_sqlite:
-            # Waiting on a lock is fair and prompt; SQLite's own busy handler sleeps and retries.
-            self._write_lock = threading.Lock()
+            self.engine = create_engine(url, pool_size=10, max_overflow=-1, pool_use_lifo=True)
             event.listen(self.engine, "connect", _prepare_sqlite)
+        else:
+            from tilewalk_store.postgres import Server  # psycopg is slow to import
+
+            self.engine = create_engine(
+                url,
+                creator=lambda: server.connect(),
+                pool_size=POSTGRES_CONNECTIONS,
+                max_overflow=0,
+                pool_timeout=QUEUE_SECONDS,
+                pool_pre_ping=True,
+            )
+            server: Server = Server(self.engine.dialect.create_connect_args(url)[1])
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self.engine.connect() as connection:
-            yield connection
+        try:
+            # Ending in a commit, since psycopg forgets its prepared statements at a rollback.
+            with self.engine.begin() as connection:
+                yield connection
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            if _may_pass(error):
+                raise Unavailable(str(getattr(error, "orig", error)).partition("\n")[0]) from error
+            raise
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that commits when the block ends."""
-        with self._write_lock, self.engine.begin() as connection:
+        with self._turn(), self.read() as connection:
+            callbacks = connection.info[after_commit] = list[Callable[[], None]]()
             if self.is_sqlite:
                 # The driver would begin only at the first write, losing read-then-write updates.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+        for callback in callbacks:
+            callback()
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Waiting on a lock is fair and prompt; SQLite's own busy handler sleeps and retries."""
+        if not self.is_sqlite:
+            yield
+            return
+        if not self._write_lock.acquire(timeout=QUEUE_SECONDS):
+            raise Unavailable("database is locked")
+        try:
+            yield
+        finally:
+            self._write_lock.release()
+
+
+def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
+    """Call back if and when this `Database.write` commits."""
+    connection.info[after_commit].append(callback)
+
+
+def _may_pass(error: exc.DBAPIError | exc.TimeoutError) -> bool:
+    """Whether the trouble is the database's state, and not the statement."""
+    if isinstance(error, exc.TimeoutError) or error.connection_invalidated:
+        return True
+    state = getattr(error.orig, "sqlstate", None) or ""
+    misused = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    operational = isinstance(error, exc.OperationalError)
+    return state == READ_ONLY or (operational and not misused and not state.startswith(TOO_LARGE))
 
 
 def _url(settings: Settings) -> URL:
@@ -65,8 +123,10 @@ def _url(settings: Settings) -> URL:
         settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         return URL.create("sqlite", database=str(settings.data_dir / "tilewalk.db"))
     url = make_url(settings.database_url)
-    if url.drivername in ("postgres", "postgresql"):
+    if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise ValueError("the URL must start with postgresql:// or sqlite://")
     return url
 
 

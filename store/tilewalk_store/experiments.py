@@ -31,7 +31,8 @@ _ONE = _HEADINGS.add_columns(experiments.c.spec, experiments.c.summary).where(
 
 def add(connection: Connection, plan: Plan, owner: str) -> Added:
     work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in split(plan.configs)]
-    added, spec = job_store.add(connection, KIND, owner, work), plan.spec
+    spec = plan.spec
+    added = job_store.add(connection, KIND, owner, work, spec.max_compute_seconds)
     row = {"id": added.id, "name": spec.name, "spec": spec.model_dump_json()}
     connection.execute(insert(experiments), row)
     if spec.tags:

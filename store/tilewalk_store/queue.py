@@ -1,15 +1,49 @@
 """Leasing shards to workers. A write counts only while the attempt number is the worker's own."""
 
-from collections.abc import Sequence
+import functools
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Executable, bindparam, case, exists, func, select, update
 
-from tilewalk_store import jobs as job_store
+from tilewalk_store import turns
 from tilewalk_store.database import now
 from tilewalk_store.jobs import Lane
 from tilewalk_store.tables import jobs, shards
+
+SUSPECT_LOSSES = 2
+"""A job with a shard that has lost this many workers may be what kills them."""
+
+_THE_JOB = jobs.c.id == bindparam("job")
+_LEASED = {"lease_until": now() + bindparam("lease")}
+_HELD = update(shards).where(
+    shards.c.id == bindparam("shard"),
+    shards.c.attempt == bindparam("held"),
+    shards.c.status == "running",
+)
+_RENEW = _HELD.values(_LEASED)
+_STARTED = {"status": "running", "started_at": func.coalesce(jobs.c.started_at, now())}
+_unstarted = select(jobs.c.id).where(_THE_JOB, jobs.c.status == "queued")
+_START = (
+    update(jobs)
+    .where(jobs.c.id.in_(_unstarted.with_for_update(skip_locked=True).correlate(None)))
+    .values(_STARTED)
+)
+_so_far = bindparam("so_far", type_=jobs.c.progress.type)
+_ADVANCE = (
+    update(jobs)
+    .where(_THE_JOB)
+    .values(progress=case((jobs.c.progress < _so_far, _so_far), else_=jobs.c.progress), **_STARTED)
+    .returning(jobs.c.max_compute_seconds)
+)
+_TOTALS = select(
+    func.count().filter(shards.c.status != "done"),
+    func.sum(shards.c.seconds * shards.c.progress) / func.sum(shards.c.seconds),
+    func.sum(shards.c.compute_seconds),
+).where(shards.c.job_id == bindparam("job"))
+_WAITING = (
+    select(shards.c.lane, func.count()).where(shards.c.status == "queued").group_by(shards.c.lane)
+)
 
 
 class Claim(NamedTuple):
@@ -18,82 +52,94 @@ class Claim(NamedTuple):
     job_id: str
     kind: str
     work: Any
+    lane: Lane
+    owner: str
+
+    def fence(self) -> dict[str, Any]:
+        return {"shard": self.shard_id, "held": self.attempt}
 
 
-def claim(connection: Connection, lanes: Sequence[Lane], lease_seconds: float) -> Claim | None:
-    """Lease the oldest waiting shard of the first of `lanes` that has one."""
-    for lane in lanes:
-        waiting = (
-            select(shards.c.id, shards.c.attempt, shards.c.job_id, jobs.c.kind, shards.c.work)
-            .join(jobs, jobs.c.id == shards.c.job_id)
-            .where(shards.c.status == "queued", shards.c.lane == lane)
-            .order_by(shards.c.id)
-            .limit(1)
-            .with_for_update(skip_locked=True)
-        )
-        if row := connection.execute(waiting).first():
-            lease = {"attempt": row.attempt + 1, "lease_until": now() + lease_seconds}
-            connection.execute(
-                update(shards).where(shards.c.id == row.id).values(status="running", **lease)
-            )
-            connection.execute(
-                update(jobs)
-                .where(jobs.c.id == row.job_id, jobs.c.status == "queued")
-                .values(status="running", started_at=now())
-            )
-            return Claim(row.id, row.attempt + 1, row.job_id, row.kind, orjson.loads(row.work))
-    return None
+class Totals(NamedTuple):
+    """Over the shards of one job."""
+
+    unfinished: int
+    progress: float
+    compute_seconds: float
 
 
-def change(connection: Connection, held: Claim, **values: Any) -> bool:
-    """Update a shard if its lease is still `held`, and the job's progress with it."""
-    # The job's row first: it orders this with cancelling, and with the other shards' commits.
-    connection.execute(select(jobs.c.id).where(jobs.c.id == held.job_id).with_for_update())
-    ours = (shards.c.id == held.shard_id) & (shards.c.attempt == held.attempt)
-    changing = update(shards).where(ours, shards.c.status == "running").values(**values)
-    if connection.execute(changing).rowcount == 0:
-        return False
-    done = select(func.sum(shards.c.share * shards.c.progress)).where(
-        shards.c.job_id == held.job_id
+def claim(
+    connection: Connection, worker: str, lane: Lane, lease: float, unserved_only: bool = False
+) -> Claim | None:
+    """Lease the shard whose turn it is; with `unserved_only`, of a caller who has none running."""
+    values = {"claimant": worker, "in_lane": lane, "lease": lease}
+    row = connection.execute(_claiming(unserved_only), values).first()
+    if row is None:
+        return None
+    connection.execute(_START, {"job": row.job_id})
+    return Claim(row.id, row.attempt, row.job_id, row.kind, orjson.loads(row.work), lane, row.owner)
+
+
+@functools.cache
+def _claiming(unserved_only: bool) -> Executable:
+    next_, other, lost = (shards.alias(name) for name in ("next", "other", "lost"))
+    running = exists().where(other.c.status == "running")
+    suspects = select(lost.c.job_id).where(lost.c.losses >= SUSPECT_LOSSES).correlate(None)
+    # A worker takes one suspect job at a time, which tells the killer from its neighbours.
+    beside_a_suspect = next_.c.job_id.in_(suspects) & running.where(
+        other.c.worker == bindparam("claimant"),
+        other.c.job_id != next_.c.job_id,
+        other.c.job_id.in_(suspects),
     )
-    connection.execute(
-        update(jobs).where(jobs.c.id == held.job_id).values(progress=done.scalar_subquery())
+    chosen = (
+        select(next_.c.id)
+        .where(next_.c.status == "queued", next_.c.lane == bindparam("in_lane"), ~beside_a_suspect)
+        .order_by(next_.c.turn, next_.c.id)
+        .limit(1)
+        .with_for_update(skip_locked=True)
     )
-    return True
-
-
-def renew(connection: Connection, held: Claim, lease_seconds: float, progress: float) -> bool:
-    return change(connection, held, lease_until=now() + lease_seconds, progress=progress)
-
-
-def complete(connection: Connection, held: Claim, compute_seconds: float) -> bool:
-    return change(connection, held, status="done", progress=1, compute_seconds=compute_seconds)
-
-
-def hand_back(connection: Connection, held: Claim) -> None:
-    change(connection, held, status="queued", progress=0)
-
-
-def compute_seconds_if_done(connection: Connection, job_id: str) -> float | None:
-    """The sum over a job's shards, or None while any is still to do."""
-    totals = select(
-        func.count().filter(shards.c.status != "done"), func.sum(shards.c.compute_seconds)
+    if unserved_only:
+        served = running.where(other.c.lane == next_.c.lane, other.c.owner == next_.c.owner)
+        chosen = chosen.where(~served)
+    return (
+        update(shards)
+        .where(shards.c.id == chosen.scalar_subquery())
+        .values(status="running", attempt=shards.c.attempt + 1, **_LEASED)
+        .values(worker=bindparam("claimant"))
+        .returning(*shards.c["id", "attempt", "job_id", "kind", "work", "owner"])
     )
-    left, seconds = connection.execute(totals.where(shards.c.job_id == job_id)).one()
-    return None if left else float(seconds)
 
 
-def reap(connection: Connection, max_attempts: int) -> None:
-    """Queue again the shards whose workers have gone silent."""
-    silent = (shards.c.status == "running") & (shards.c.lease_until < now())
-    spent = select(shards.c.job_id).where(silent, shards.c.attempt >= max_attempts)
-    for job_id in connection.scalars(spent).all():
-        reason = f"a worker was lost each of the {max_attempts} times that this job was tried"
-        job_store.end(connection, job_id, "failed", reason)
-    connection.execute(update(shards).where(silent).values(status="queued", progress=0))
+def renew(
+    connection: Connection, held: Claim, lease: float, progress: float, compute_seconds: float
+) -> bool:
+    """False if the lease is lost. Otherwise it cannot be lost before the transaction ends."""
+    values = {"lease": lease, "progress": progress, "compute_seconds": compute_seconds}
+    return connection.execute(_RENEW, held.fence() | values).rowcount == 1
+
+
+def complete(connection: Connection, held: Claim) -> None:
+    connection.execute(_HELD, held.fence() | {"status": "done", "losses": 0})
+
+
+def totals(connection: Connection, job_id: str) -> Totals:
+    return Totals._make(connection.execute(_TOTALS, {"job": job_id}).one())
+
+
+def advance(connection: Connection, job_id: str, progress: float) -> float | None:
+    """Show a locked job's progress, which never falls. Returns its own limit on compute time."""
+    limit: float | None = connection.scalar(_ADVANCE, {"job": job_id, "so_far": progress})
+    return limit
+
+
+def move_to_large_lane(connection: Connection, held: Claim, seconds: float) -> None:
+    """Give up a shard of a locked job. It and those that wait are taken to need `seconds` each."""
+    connection.execute(_HELD, held.fence() | {"status": "queued", "progress": 0})
+    waiting = (shards.c.job_id == held.job_id) & (shards.c.status == "queued")
+    turn = turns.first(connection, held.owner, "large", seconds)
+    moved = {"lane": "large", "turn": turn, "seconds": seconds, "compute_seconds": 0}
+    connection.execute(update(shards).where(waiting, shards.c.lane == "small"), moved)
 
 
 def waiting(connection: Connection) -> dict[Lane, int]:
     """How many shards wait in each lane."""
-    counts = select(shards.c.lane, func.count()).where(shards.c.status == "queued")
-    return dict(connection.execute(counts.group_by(shards.c.lane)).all())
+    return dict(connection.execute(_WAITING).all())

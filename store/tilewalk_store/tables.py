@@ -40,6 +40,8 @@ jobs = Table(
     Column("status", String(16), nullable=False),
     Column("progress", Double, nullable=False),
     Column("error", Text),
+    Column("max_compute_seconds", Double),
+    Column("retries", Integer, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
@@ -54,16 +56,24 @@ shards = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     job_id("job_id"),
+    # The job's kind and owner, so that a claim needs this table alone.
+    Column("kind", String(16), nullable=False),
+    Column("owner", String(200), nullable=False),
     Column("lane", String(8), nullable=False),
     Column("status", String(16), nullable=False),
     Column("work", Text, nullable=False),
-    Column("share", Double, nullable=False),
-    Column("progress", Double, nullable=False),
-    Column("attempt", Integer, nullable=False),
+    Column("seconds", Double, nullable=False),  # an estimate
+    Column("turn", Double, nullable=False),  # see `turns`
+    Column("progress", Double, nullable=False, server_default="0"),
+    Column("compute_seconds", Double, nullable=False, server_default="0"),
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("losses", Integer, nullable=False, server_default="0"),  # attempts that lost a worker
+    Column("worker", Text),
     Column("lease_until", Double),
-    Column("compute_seconds", Double, nullable=False),
     Index("ix_shards_job", "job_id"),
-    Index("ix_shards_queue", "status", "lane", "id"),
+    Index("ix_shards_queue", "status", "lane", "turn", "id"),
+    Index("ix_shards_owner", "owner", "lane", "status", "job_id", "seconds"),
+    Index("ix_shards_losses", "losses"),
     sqlite_autoincrement=True,
 )
 

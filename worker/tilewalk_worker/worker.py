@@ -1,99 +1,116 @@
-"""The one worker function, and the thread that keeps its leases."""
+"""The one worker function: claim a shard, run it and save it."""
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import Connection
 
+from tilewalk_core.errors import Refusal
 from tilewalk_store import jobs, queue
-from tilewalk_store.database import Database
+from tilewalk_store.database import Database, Unavailable
 from tilewalk_store.jobs import Lane
-from tilewalk_store.queue import Claim
 from tilewalk_store.settings import Settings
+from tilewalk_worker import logs
+from tilewalk_worker.attempt import Attempt
+from tilewalk_worker.leases import Leases
 from tilewalk_worker.tasks import TASKS
-from tilewalk_worker.tasks.base import Task
+from tilewalk_worker.tasks.base import Summarising, Task
 
 logger = logging.getLogger(__name__)
 
-HEARTBEAT_SECONDS = 0.4
-"""Also how soon a worker learns that its job was cancelled."""
+T = TypeVar("T")
+RETRY_SECONDS = 0.5
 
 
 class Worker:
     """Any number of threads may call `work_once`."""
 
-    def __init__(
-        self, database: Database, settings: Settings, on_end: Callable[[str], None] | None = None
-    ) -> None:
-        self._database, self._settings, self._on_end = database, settings, on_end
-        self._running: dict[tuple[int, int], tuple[Claim, Task]] = {}
-        self.stopping = threading.Event()
-        threading.Thread(target=self._keep_leases, name="leases", daemon=True).start()
+    def __init__(self, database: Database, settings: Settings, leases: Leases) -> None:
+        self._database, self._settings, self._leases = database, settings, leases
+        # Two claims at once could each miss the suspect job that the other is taking.
+        self._claiming = threading.Lock()
 
-    def work_once(self, lanes: Sequence[Lane]) -> bool:
-        """Claim a shard, run it and save it. False if none was waiting."""
-        if self.stopping.is_set():
-            return False
-        with self._database.write() as connection:
-            claim = queue.claim(connection, lanes, self._settings.lease_seconds)
+    def work_once(self, lane: Lane, unserved_only: bool = False) -> bool:
+        """False if no shard was waiting. See `queue.claim`."""
+        name, lease = self._leases.holder, self._settings.lease_seconds
+        with self._claiming, self._database.write() as connection:
+            if self._leases.stopping.is_set():
+                return False
+            claim = queue.claim(connection, name, lane, lease, unserved_only)
         if claim is None:
             return False
-        try:
-            ended = self._run(claim)
-        except SQLAlchemyError:
-            raise  # not the job's fault: its lease runs out and it is tried again
-        except Exception as error:
-            logger.exception("job %s failed", claim.job_id)
-            with self._database.write() as connection:
-                ended = queue.change(connection, claim, progress=0) and jobs.end(
-                    connection, claim.job_id, "failed", f"internal error: {type(error).__name__}"
-                )
-        if ended and self._on_end:
-            self._on_end(claim.job_id)
+        about = logs.about(job_id=claim.job_id, shard=claim.shard_id, attempt=claim.attempt)
+        with about, self._leases.keep(claim) as attempt:
+            try:
+                if computed := _persist(attempt, partial(self._compute, attempt)):
+                    _persist(attempt, partial(self._save, attempt, *computed))
+            except Exception as error:
+                _persist(attempt, partial(self._fail, attempt, error))
         return True
 
-    def stop(self) -> None:
-        """Cancel what is running; each `work_once` then hands its shard back and returns."""
-        self.stopping.set()
-        for _, task in list(self._running.values()):
-            task.cancel()
+    def _compute(self, attempt: Attempt) -> tuple[Task, float]:
+        task = TASKS[attempt.claim.kind](self._database, attempt.claim)
+        attempt.begin(task)
+        return task, task.run()
 
-    def _run(self, claim: Claim) -> bool:
-        """Whether the shard was the last of its job."""
-        task = TASKS[claim.kind](self._database, claim)
-        self._running[claim.shard_id, claim.attempt] = claim, task
-        try:
-            seconds = 0.0 if self.stopping.is_set() else task.run()
-            if self.stopping.is_set():
-                with self._database.write() as connection:
-                    queue.hand_back(connection, claim)
-                return False
-            save = task.saver()
-            with self._database.write() as connection:
-                if not queue.complete(connection, claim, seconds):
-                    return False
-                save(connection)
-                total = queue.compute_seconds_if_done(connection, claim.job_id)
-                if total is None:
-                    return False
-                task.finish(connection, total)
-                return jobs.end(connection, claim.job_id, "succeeded")
-        finally:
-            del self._running[claim.shard_id, claim.attempt]
-
-    def _keep_leases(self) -> None:
-        while not self.stopping.wait(HEARTBEAT_SECONDS):
-            for claim, task in list(self._running.values()):
-                try:
-                    self._renew(claim, task)
-                except SQLAlchemyError as error:
-                    logger.warning("could not renew a lease of job %s: %s", claim.job_id, error)
-
-    def _renew(self, claim: Claim, task: Task) -> None:
+    def _save(self, attempt: Attempt, task: Task, seconds: float) -> None:
+        claim = attempt.claim
+        attempt.computing, attempt.seconds = False, seconds
         save = task.saver()
         with self._database.write() as connection:
-            if queue.renew(connection, claim, self._settings.lease_seconds, task.progress()):
-                save(connection)
-            else:
-                task.cancel()
+            if not self._hold(connection, attempt):
+                return
+            save(connection)
+            totals = queue.totals(connection, claim.job_id)
+            if totals.unfinished > 1:
+                queue.complete(connection, claim)
+                self._leases.advance(connection, claim.job_id, totals)
+                return
+            if not (claim.lane == "large" and isinstance(task, Summarising)):
+                self._finish(connection, attempt, task, totals.compute_seconds)
+                return
+        task.summarise()
+        with self._database.write() as connection:
+            if self._hold(connection, attempt):
+                self._finish(connection, attempt, task, totals.compute_seconds)
+
+    def _finish(self, connection: Connection, attempt: Attempt, task: Task, seconds: float) -> None:
+        task.finish(connection, seconds)
+        self._leases.end(connection, attempt.claim.job_id, "succeeded")
+
+    def _fail(self, attempt: Attempt, error: Exception) -> None:
+        attempt.computing = False
+        with self._database.write() as connection:
+            # If the lease is lost, the likely cause of the error is that the job was deleted.
+            if self._hold(connection, attempt):
+                logger.error("a task raised an exception", exc_info=error)
+                self._leases.end(connection, attempt.claim.job_id, "failed", _reason(error))
+
+    def _hold(self, connection: Connection, attempt: Attempt) -> bool:
+        """Lock the job, which orders this with cancelling and with the other shards' commits."""
+        claim, lease = attempt.claim, self._settings.lease_seconds
+        return jobs.lock(connection, claim.job_id) and queue.renew(
+            connection, claim, lease, 1, attempt.seconds
+        )
+
+
+def _persist(attempt: Attempt, action: Callable[[], T]) -> T | None:
+    """Outlast the database's troubles, which are not the job's fault. None if abandoned."""
+    while not attempt.abandoned.is_set():
+        try:
+            return action()
+        except Unavailable as error:
+            logger.warning("the database is unavailable: %s", error)
+            attempt.abandoned.wait(RETRY_SECONDS)
+    return None
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "it needs more memory than the worker has"
+    return f"a fault in Tilewalk ({type(error).__name__}), which the worker's log shows"

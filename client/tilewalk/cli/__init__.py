@@ -2,7 +2,7 @@
 
 import click
 
-from tilewalk.cli import keys, running, serving, stored
+from tilewalk.cli import keys, running, serving, stored, working
 from tilewalk.cli.common import Commands
 
 COMMANDS = (
@@ -16,7 +16,8 @@ COMMANDS = (
     stored.cancel,
     stored.delete,
     serving.serve,
-    serving.worker,
+    working.worker,
+    working.precompile,
     keys.keys,
 )
 

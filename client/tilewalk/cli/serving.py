@@ -51,16 +51,3 @@ def serve(host: str, port: int, data_dir: Path | None) -> None:
 
     with contextlib.suppress(KeyboardInterrupt):
         server.serve(settings, listener, announce)
-
-
-@click.command()
-@click.option("--small-only", is_flag=True, help="Keep this worker for small jobs and grading.")
-def worker(small_only: bool) -> None:
-    """Run a Celery worker."""
-    from tilewalk_store.settings import Settings
-    from tilewalk_worker.cluster import run_worker
-
-    settings = Settings()
-    if not (settings.database_url and settings.broker_url):
-        raise click.ClickException("set TILEWALK_DATABASE_URL and TILEWALK_BROKER_URL")
-    run_worker(settings, ["small"] if small_only else ["small", "large"])

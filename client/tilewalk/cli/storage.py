@@ -33,18 +33,25 @@ def read_settings(data_dir: Path | None = None) -> Settings:
 
 @contextmanager
 def transaction(settings: Settings) -> Iterator[Connection]:
-    """On the migrated database. Whatever goes wrong becomes a message of one line."""
-    from sqlalchemy.exc import SQLAlchemyError
-
-    from tilewalk_core.errors import Refusal
+    """On the migrated database."""
     from tilewalk_store.database import Database
     from tilewalk_store.migrate import migrate
 
+    with database_faults(settings), closing(Database(settings)) as database:
+        migrate(database)
+        with database.write() as connection:
+            yield connection
+
+
+@contextmanager
+def database_faults(settings: Settings) -> Iterator[None]:
+    """Whatever goes wrong becomes a message of one line."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from tilewalk_core.errors import Refusal
+
     try:
-        with closing(Database(settings)) as database:
-            migrate(database)
-            with database.write() as connection:
-                yield connection
+        yield
     except Refusal as refusal:
         raise click.ClickException(str(refusal)) from None
     except (SQLAlchemyError, OSError, ValueError, ImportError) as error:

@@ -1,45 +1,52 @@
-"""Compile a function for the parts at hand, and keep the machine code on disk."""
+"""Compile a function for the parts at hand, once."""
 
-import functools
 import hashlib
-import os
-import sys
 import threading
 from collections.abc import Callable, Hashable
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
+from cachetools import cached
 
+from tilewalk_core.compiled.cache import KernelCache, cache_folder
+from tilewalk_core.compiled.helper import HELPER
 from tilewalk_core.compiled.parts import OPTIONS
 
-_kernels: dict[Hashable, Callable[..., Any]] = {}
-_setting_folder = threading.Lock()
+_compiling_threads: set[int] = set()
 
 
 def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
     """`function` as machine code for arguments like these. It runs without the GIL."""
-    key = (function.__qualname__, _structure(arguments))
-    if key not in _kernels:
-        kernel = _dispatcher(function, hashlib.sha256(repr(key).encode()).hexdigest()[:20])
-        kernel.compile(tuple(map(numba.typeof, arguments)))
-        kernel.disable_compile()
-        _kernels[key] = kernel
-    return _kernels[key]
+    _compiling_threads.add(threading.get_ident())
+    try:
+        return _kernel(function, _structure(arguments), arguments)
+    finally:
+        _compiling_threads.remove(threading.get_ident())
 
 
-@functools.cache
-def cache_folder() -> Path:
-    """A folder per version of the core, since Numba notices changes to one file only."""
-    versions = (sys.version_info[:2], numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
-    digest = hashlib.sha256(repr(versions).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    home = os.environ.get("TILEWALK_CACHE_DIR") or platformdirs.user_cache_dir("tilewalk")
-    return Path(home) / digest.hexdigest()[:16]
+def is_compiling(thread: int) -> bool:
+    """Whether that thread is compiling, or waiting for another that is."""
+    return thread in _compiling_threads
+
+
+@cached({}, lambda function, structure, _: (function, structure), condition=threading.Condition())
+def _kernel(
+    function: Callable[..., Any], structure: Hashable, arguments: tuple[Any, ...]
+) -> Callable[..., Any]:
+    suffix = hashlib.sha256(repr(structure).encode()).hexdigest()[:20]
+    signature = tuple(map(numba.typeof, arguments))
+    kernel = _dispatcher(function, suffix)
+    if cache_folder() and not kernel._cache.holds(signature, kernel.targetctx):
+        HELPER.call(_compile_to_disk, function, suffix, signature)
+    kernel.compile(signature)
+    kernel.disable_compile()
+    return kernel  # type: ignore[no-any-return]
+
+
+def _compile_to_disk(function: Callable[..., Any], suffix: str, signature: Any) -> None:
+    _dispatcher(function, suffix).compile(signature)
 
 
 def _dispatcher(function: Callable[..., Any], suffix: str) -> Any:
@@ -47,12 +54,10 @@ def _dispatcher(function: Callable[..., Any], suffix: str) -> Any:
     # compile at once can each file their code under the other's signature.
     twin = FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{suffix}"
-    with _setting_folder:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-        try:
-            return numba.njit(cache=True, nogil=True, **OPTIONS)(twin)
-        finally:
-            numba.config.CACHE_DIR = previous
+    kernel = numba.njit(nogil=True, **OPTIONS)(twin)
+    if cache_folder():
+        kernel._cache = KernelCache(twin)
+    return kernel
 
 
 def _structure(value: Any) -> Hashable:

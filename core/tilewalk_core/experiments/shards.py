@@ -86,6 +86,9 @@ class ShardRun:
         under_way = batch.progress() * len(batch.runs) if batch else 0
         return (runs + under_way) / sum(piece.runs for piece in self._pieces)
 
+    def finished(self) -> list[tuple[Piece, Results]]:
+        return list(zip(self._pieces, self._state[0], strict=False))
+
     def results(self) -> Iterator[tuple[Piece, Results]]:
         """Of the pieces that are done, and so far of the one under way."""
         done, batch = self._state

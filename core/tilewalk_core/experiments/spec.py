@@ -62,6 +62,9 @@ class ExperimentSpec(Config):
     list of configs, where settings go together."""
     plot: Plot | None = None
     """The picture to draw by default, if the other settings do not tell."""
+    max_compute_seconds: Annotated[float, Field(gt=0)] | None = None
+    """Fail once the service's workers have computed this long in all. It can only lower the
+    limit `compute_seconds`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -89,6 +92,7 @@ class Plan:
 
 
 def plan_experiment(spec: ExperimentSpec, limits: Limits) -> Plan:
+    limits.require("compute_seconds", spec.max_compute_seconds or 0, "max_compute_seconds")
     if spec.sweep:
         sweep = _expanded(spec.sweep, limits)
         base = {name: getattr(spec, name) for name in Config.model_fields}

@@ -25,6 +25,8 @@ def upgrade() -> None:
         sa.Column("status", sa.String(16), nullable=False),
         sa.Column("progress", sa.Double, nullable=False),
         sa.Column("error", sa.Text),
+        sa.Column("max_compute_seconds", sa.Double),
+        sa.Column("retries", sa.Integer, nullable=False, server_default="0"),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("started_at", sa.Double),
         sa.Column("finished_at", sa.Double),
@@ -36,20 +38,27 @@ def upgrade() -> None:
         "shards",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("job_id", sa.String(32), nullable=False),
+        sa.Column("kind", sa.String(16), nullable=False),
+        sa.Column("owner", sa.String(200), nullable=False),
         sa.Column("lane", sa.String(8), nullable=False),
         sa.Column("status", sa.String(16), nullable=False),
         sa.Column("work", sa.Text, nullable=False),
-        sa.Column("share", sa.Double, nullable=False),
-        sa.Column("progress", sa.Double, nullable=False),
-        sa.Column("attempt", sa.Integer, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("turn", sa.Double, nullable=False),
+        sa.Column("progress", sa.Double, nullable=False, server_default="0"),
+        sa.Column("compute_seconds", sa.Double, nullable=False, server_default="0"),
+        sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("losses", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("worker", sa.Text),
         sa.Column("lease_until", sa.Double),
-        sa.Column("compute_seconds", sa.Double, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_shards"),
         _belongs_to_job("shards", "job_id"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_shards_job", "shards", ["job_id"])
-    op.create_index("ix_shards_queue", "shards", ["status", "lane", "id"])
+    op.create_index("ix_shards_queue", "shards", ["status", "lane", "turn", "id"])
+    op.create_index("ix_shards_owner", "shards", ["owner", "lane", "status", "job_id", "seconds"])
+    op.create_index("ix_shards_losses", "shards", ["losses"])
     op.create_table(
         "experiments",
         sa.Column("id", sa.String(32), nullable=False),

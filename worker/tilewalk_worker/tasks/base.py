@@ -1,7 +1,7 @@
 """What the worker needs of each kind of job."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from sqlalchemy import Connection
 
@@ -23,3 +23,11 @@ class Task(Protocol):
 
     def finish(self, connection: Connection, compute_seconds: float) -> None:
         """Wrap up the whole job, in the transaction that saves its last shard."""
+
+
+@runtime_checkable
+class Summarising(Protocol):
+    """A task whose `finish` may be slow, which on SQLite would hold up every other write."""
+
+    def summarise(self) -> None:
+        """Prepare for `finish`, outside any transaction, once all of a large job is saved."""

@@ -1,5 +1,7 @@
 """A shard of an experiment."""
 
+import itertools
+import time
 from functools import partial
 
 from sqlalchemy import Connection
@@ -8,20 +10,26 @@ from tilewalk_core.experiments import reports
 from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.shards import Piece, ShardRun
 from tilewalk_store import experiments
-from tilewalk_store.database import Database
+from tilewalk_store.database import Database, after_commit
 from tilewalk_store.queue import Claim
 from tilewalk_worker.tasks.base import Save
+
+PARTIAL_NUMBERS_PER_SECOND = 250_000
+"""The piece under way is saved again and again, so the larger it is, the less often."""
 
 
 class ExperimentTask:
     def __init__(self, database: Database, claim: Claim) -> None:
-        self._id = claim.job_id
+        self._database, self._id = database, claim.job_id
         with database.read() as connection:
             experiment = experiments.find(connection, self._id)
         if experiment is None:
             raise LookupError(f"experiment {self._id} was deleted")
         self._plan = experiments.plan_of(experiment)
-        self._shard = ShardRun(self._plan.configs, [Piece(*piece) for piece in claim.work])
+        self._pieces = [Piece(*piece) for piece in claim.work]
+        self._shard = ShardRun(self._plan.configs, self._pieces)
+        self._saved_pieces, self._partial_at = 0, time.monotonic()
+        self._summary: reports.Report | None = None
 
     def run(self) -> float:
         self._shard.run()
@@ -34,9 +42,40 @@ class ExperimentTask:
         return self._shard.progress()
 
     def saver(self) -> Save:
-        rows = experiments.pack(self._shard.results())
-        return lambda connection: experiments.save(connection, self._id, rows)
+        finished = self._shard.finished()
+        # Counted first: a piece that finishes meanwhile is at worst saved once more.
+        count = len(finished)
+        pieces = self._shard.results() if self._partial_is_due(count) else finished
+        rows = experiments.pack(itertools.islice(pieces, self._saved_pieces, None))
+
+        def note_saved() -> None:
+            self._saved_pieces = count
+
+        def save(connection: Connection) -> None:
+            experiments.save(connection, self._id, rows)
+            after_commit(connection, note_saved)
+
+        return save
+
+    def summarise(self) -> None:
+        with self._database.read() as connection:
+            self._summary = self._summary_of(connection)
 
     def finish(self, connection: Connection, compute_seconds: float) -> None:
-        dataset = Dataset(self._plan, True, partial(experiments.load, connection, self._id))
-        experiments.set_summary(connection, self._id, reports.summary(dataset, compute_seconds))
+        summary = self._summary or self._summary_of(connection)
+        summary["compute_seconds"] = compute_seconds
+        experiments.set_summary(connection, self._id, summary)
+
+    def _summary_of(self, connection: Connection) -> reports.Report:
+        load = partial(experiments.load, connection, self._id)
+        return reports.summary(Dataset(self._plan, True, load), 0)
+
+    def _partial_is_due(self, under_way: int) -> bool:
+        if under_way == len(self._pieces):
+            return False
+        config, _, runs = self._pieces[under_way]
+        numbers = runs * self._plan.configs[config].numbers_per_run()
+        if time.monotonic() < self._partial_at + numbers / PARTIAL_NUMBERS_PER_SECOND:
+            return False
+        self._partial_at = time.monotonic()
+        return True

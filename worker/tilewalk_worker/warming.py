@@ -1,0 +1,30 @@
+"""Compiling ahead of need."""
+
+import logging
+import threading
+
+from tilewalk_core.compiled.helper import HELPER
+from tilewalk_core.experiments.batch import Batch
+from tilewalk_core.experiments.spec import ExperimentSpec, plan_experiment
+from tilewalk_core.limits import Limits
+from tilewalk_core.presets import PRESETS
+
+logger = logging.getLogger(__name__)
+
+HELPER_DELAY_SECONDS = 10
+"""The first jobs get the processor before a helper that they may not need."""
+
+
+def compile_preset(name: str) -> None:
+    for config in plan_experiment(ExperimentSpec.parse(PRESETS[name].spec), Limits()).configs:
+        Batch(config, range(1)).compile()
+
+
+def warm_up(stopping: threading.Event) -> None:
+    """A process's first kernel costs about a second even from the cache."""
+    try:
+        compile_preset("figure-9.1")
+        if not stopping.wait(HELPER_DELAY_SECONDS):
+            HELPER.start()
+    except Exception:
+        logger.exception("could not warm up")
