@@ -34,9 +34,11 @@ def program(name):
 
 
 class Postgres(Process):
-    stop_signal = signal.SIGINT  # SIGTERM would wait for the clients to leave
+    """Only a power cut, which no test makes, shows whether it syncs; but a benchmark should."""
 
-    def __init__(self):
+    stop_signal = signal.SIGQUIT  # SIGTERM would wait for the clients to leave
+
+    def __init__(self, fsync=False):
         initdb, postgres = program("initdb"), program("postgres")
         self.port, self._folder = free_port(), Path(tempfile.mkdtemp(prefix="tilewalk-postgres-"))
         options = {"cwd": self._folder}
@@ -48,7 +50,7 @@ class Postgres(Process):
         subprocess.run(
             [initdb, data, "--no-sync", *layout], check=True, capture_output=True, **options
         )
-        address = ["-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        address = ["-h", "127.0.0.1", "-p", self.port, "-k", "", f"--fsync={fsync}"]
         super().__init__([postgres, "-D", data, *address], self._folder / "log", **options)
 
     def __exit__(self, *_error):

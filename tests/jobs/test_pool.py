@@ -1,0 +1,179 @@
+"""Workers in this process, on both databases."""
+
+import os
+import sys
+import threading
+from contextlib import ExitStack
+
+import pytest
+from sqlalchemy import event, select
+
+from tests.support.core import planned
+from tests.support.jobs import ENDLESS, TINY, Scripted, add, job_row
+from tests.support.processes import until
+from tilewalk_core.limits import Limits
+from tilewalk_store import experiments, jobs
+from tilewalk_store.tables import shards
+from tilewalk_worker import attempt, pool
+from tilewalk_worker.tasks import TASKS
+
+
+@pytest.fixture
+def start(database, database_settings, monkeypatch):
+    """Starts a pool with one thread for large jobs, and the settings given."""
+    monkeypatch.setitem(TASKS, "scripted", Scripted)
+    monkeypatch.setattr(pool, "LOOK_SECONDS", 0.05)
+
+    def start(**settings):
+        chosen = database_settings.model_copy(update={"workers": 1, **settings})
+        stack.callback((workers := pool.Pool(database, chosen)).stop)
+        return workers
+
+    with ExitStack() as stack:
+        yield start
+
+
+def experiment(database, spec):
+    with database.write() as connection:
+        return experiments.add(connection, planned(spec), "").id
+
+
+def ended(database, job):
+    until(lambda: job_row(database, job).status not in jobs.UNFINISHED, "the job to end")
+    return job_row(database, job)
+
+
+def shard_rows(database):
+    with database.read() as connection:
+        return connection.execute(select(shards)).all()
+
+
+def statements(database):
+    """A list that grows with each statement and its parameters."""
+    seen = []
+    event.listen(database.engine, "before_cursor_execute", lambda *call: seen.append(call[2:4]))
+    return seen
+
+
+def test_an_idle_pool_writes_nothing(database, start):
+    seen = statements(database)
+    start()
+    until(lambda: len(seen) > 10)
+    assert {text.split()[0] for text, _ in seen} == {"SELECT"}
+
+
+def test_small_jobs_pass_a_full_large_lane(database, start):
+    large = add(database)
+    start()
+    until(lambda: job_row(database, large).status == "running")
+    assert ended(database, add(database, seconds=[0.01], work="end")).status == "succeeded"
+
+
+def test_another_caller_is_served_beside_runs_that_fill_the_lane(database, start, monkeypatch):
+    monkeypatch.setattr(pool, "LONG_SECONDS", 0.1)
+    hog = add(database, "student-1", [1] * 3)
+    start()
+    until(lambda: job_row(database, hog).status == "running")
+    assert ended(database, add(database, "student-2", work="end")).status == "succeeded"
+    assert [shard.status for shard in shard_rows(database)].count("running") == 1
+
+
+def test_small_jobs_pass_those_that_wait_for_the_compiler(database, start, monkeypatch):
+    monkeypatch.setattr(attempt, "is_compiling", lambda thread: True)
+    add(database, seconds=[0.01] * 2)
+    start(small_job_seconds=0.01)
+    until(lambda: all(shard.status == "running" for shard in shard_rows(database)))
+    assert ended(database, add(database, seconds=[0.01], work="end")).status == "succeeded"
+    assert {shard.lane for shard in shard_rows(database)} == {"small"}
+
+
+def test_a_small_job_that_turns_out_long_moves_to_the_large_lane(database, start):
+    job = add(database, seconds=[0.01])
+    start(small_job_seconds=0.1)
+    until(lambda: [(s.lane, s.status) for s in shard_rows(database)] == [("large", "running")])
+    assert job_row(database, job).retries == 0
+
+
+def test_a_lease_is_kept_while_the_task_is_built(database, start):
+    Scripted.built.clear()
+    job = add(database, work="build")
+    start(lease_seconds=5)
+    first = until(lambda: shard_rows(database)[0].lease_until)
+    until(lambda: shard_rows(database)[0].lease_until > first)
+    Scripted.built.set()
+    assert ended(database, job).status == "succeeded"
+
+
+def test_an_exception_fails_the_job_with_a_reason(database, start):
+    start()
+    job = ended(database, add(database, work="raise"))
+    assert (job.status, "ZeroDivisionError" in job.error) == ("failed", True)
+
+
+def test_jobs_fail_at_their_own_time_limit_or_the_services(database, start):
+    own, services = experiment(database, ENDLESS | {"max_compute_seconds": 0.1}), add(database)
+    start(workers=2, limits=Limits(compute_seconds=1))
+    assert "'max_compute_seconds' is 0.1" in ended(database, own).error
+    assert "the limit 'compute_seconds' is 1 " in ended(database, services).error
+
+
+def test_a_request_cannot_raise_the_time_limit(api):
+    reply = api.post("/experiments", json=TINY | {"max_compute_seconds": 1e9})
+    assert reply.json()["errors"][0]["field"] == "max_compute_seconds"
+
+
+def test_cancelling_frees_the_thread_and_keeps_a_true_part_of_the_curve(database, start):
+    job = experiment(database, ENDLESS)
+    start()
+
+    def partial_curves():
+        with database.read() as connection:
+            stored = experiments.load(connection, job, "curves")
+        return stored and stored[0]["reached"][0] >= 10**6 and stored
+
+    until(partial_curves)
+    with database.write() as connection:
+        jobs.end(connection, job, "cancelled")
+    [left] = partial_curves()[0]
+    first_point = experiment(database, ENDLESS | {"episodes": 10**6})
+    assert ended(database, first_point).status == "succeeded"  # on the only large thread
+    with database.read() as connection:
+        [whole] = experiments.load(connection, first_point, "curves")[0]
+    assert left["rmsve"][:2].tolist() == whole["rmsve"].tolist()
+    assert partial_curves()[0].tobytes() == left.tobytes()
+
+
+def test_a_finished_piece_is_saved_once(database, start):
+    seen = statements(database)
+    spec = ENDLESS | {"sweep": {"episodes": [1, 10**9]}}
+    with database.write() as connection:
+        job = experiments.add(connection, planned(spec), "").id
+        connection.execute(shards.update().values(work="[[0, 0, 1], [1, 0, 1]]"))
+    start()
+
+    def rows_saved():
+        inserts = [rows for text, rows in seen if text.startswith("INSERT INTO results")]
+        return [len(rows) if isinstance(rows, list) else 1 for rows in inserts]
+
+    until(lambda: len(rows_saved()) >= 3)
+    assert rows_saved()[2] == 1
+    assert job_row(database, job).progress >= 0.5
+
+
+def test_stopping_hands_work_back(database, start):
+    job = add(database)
+    workers = start()
+    until(lambda: job_row(database, job).status == "running")
+    workers.stop()
+    assert [(shard.status, shard.losses) for shard in shard_rows(database)] == [("queued", 0)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has priorities for threads")
+def test_large_jobs_run_at_a_lower_priority(start):
+    start()
+
+    def niceness(name):
+        threads = [thread for thread in threading.enumerate() if thread.name == name]
+        return {os.getpriority(os.PRIO_PROCESS, thread.native_id) for thread in threads}
+
+    until(lambda: min(niceness("large")) > max(niceness("small")), "lower priorities", 10)
