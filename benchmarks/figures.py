@@ -2,9 +2,10 @@
 
     uv run python -m benchmarks.figures [--quick] [figure-10.2 ...]
 
-Values read from the book's plots or taken from an independent simulation are allowed 3%; exact ones
-must agree to the digits given. The quick form, which the tests run, skips the configs that no
-claim is about and makes fewer runs of the slowest.
+Values read from the book's plots are allowed 3%, and exact ones must agree to the digits given.
+One from an independent simulation is as noisy as ours, so the two may differ by three standard
+errors of their difference. The quick form, which the tests run, skips the configs that no claim is
+about and makes fewer runs of the slowest.
 """
 
 import argparse
@@ -35,6 +36,12 @@ def near(about, measured, expected, rel=0.03, abs=0.0):
 
 def exactly(about, measured, expected):
     return near(about, measured, expected, rel=0, abs=5e-6)
+
+
+def simulated(about, by_run, expected):
+    mean, stderr = by_run.mean(), by_run.std(ddof=1) / len(by_run) ** 0.5
+    holds = abs(mean - expected) <= 3 * 2**0.5 * stderr
+    return Claim(about, f"{mean:.4g} ± {stderr:.2g}", expected, holds)
 
 
 def rising(about, *measured):
@@ -117,8 +124,9 @@ def figure_11_5(study):
 
 
 def least_error(study, expected):
-    error = np.nanmin(study.means("rmse", first=1, lambda_=0.8))
-    yield near("least error at λ = 0.8", error, expected)
+    errors = study.means("rmse", first=1, lambda_=0.8)
+    error, best = np.nanmin(errors), study.where(lambda_=0.8)[np.nanargmin(errors)]
+    yield simulated("least error at λ = 0.8", best.curves["rmse"][:, 1:].mean(axis=1), expected)
     for other in (0, 1):
         worse = np.nanmin(study.means("rmse", first=1, lambda_=other))
         yield rising(f"least error at λ = 0.8 and {other}", error, worse)
@@ -132,8 +140,9 @@ def figure_12_6(study):
 
 
 def figure_12_10(study):
-    steps = [study.means("steps", lambda_=each, alpha=1 / 8)[0] for each in (0, 0.68, 0.84, 0.92)]
-    yield near("8α = 1, λ = 0, 0.68, 0.84, 0.92", steps, [236, 208, 195, 182])
+    for lambda_, expected in ((0, 236), (0.68, 208), (0.84, 195), (0.92, 182)):
+        [results] = study.where(lambda_=lambda_, alpha=1 / 8)
+        yield simulated(f"8α = 1, λ = {lambda_}", results.curves["steps"].mean(axis=1), expected)
 
 
 def figure_12_11(study):
@@ -147,9 +156,9 @@ def figure_12_11(study):
 
 def figure_13_2(study):
     sound = [r.curves["return"][r.outcomes["truncated"] == 0] for r in study.where()]
-    with_baseline, plain = (returns[:, 90:110].mean() for returns in sound)
-    yield near("with a baseline, sound runs at episode 100", with_baseline, -12.8)
-    yield rising("without and with", plain, with_baseline)
+    with_baseline, plain = (returns[:, 90:110].mean(axis=1) for returns in sound)
+    yield simulated("with a baseline, sound runs at episode 100", with_baseline, -12.8)
+    yield rising("without and with", plain.mean(), with_baseline.mean())
 
 
 def coursera_aggregation(study):

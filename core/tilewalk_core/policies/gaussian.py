@@ -14,6 +14,8 @@ from tilewalk_core.spaces import Action, State
 
 MEAN, LOG_SD = range(2)
 OUTPUTS = 2
+LARGEST_POWER = 709
+"""Of e, that a float can hold."""
 
 
 @part
@@ -40,10 +42,11 @@ class Gaussian(NamedTuple):
 
     def log_slopes(self, x: Encoding, a: Action) -> Floats:
         """∂ ln π(a | s) by each output: (a − μ)/σ² and (a − μ)²/σ² − 1 (Exercise 13.4)."""
-        per_sd = _exp(-self.h.action_value(x, LOG_SD))
+        log_sd = self.h.action_value(x, LOG_SD)
+        per_sd = _exp(-log_sd)
         score = (a - self.mean_at(x)) * per_sd
         self.slopes[MEAN], self.slopes[LOG_SD] = score * per_sd, score * score - 1
-        if not math.isfinite(self.slopes[MEAN] + self.slopes[LOG_SD]):
+        if log_sd >= LARGEST_POWER or not math.isfinite(self.slopes[MEAN] + self.slopes[LOG_SD]):
             self.h.tally.diverge()
         return self.slopes
 
@@ -59,7 +62,7 @@ class Gaussian(NamedTuple):
 @step
 def _exp(power: float) -> float:
     """Overflows to infinity, where plain Python would raise."""
-    return math.exp(power) if power < 709 else math.inf
+    return math.exp(power) if power < LARGEST_POWER else math.inf
 
 
 def new_gaussian(h: Estimator) -> Gaussian:
