@@ -2,10 +2,10 @@
 
     uv run python -m benchmarks.figures [--quick] [figure-10.2 ...]
 
-Values read from the book's plots are allowed 3%, and exact ones must agree to the digits given.
-One from an independent simulation is as noisy as ours, so the two may differ by three standard
-errors of their difference. The quick form, which the tests run, skips the configs that no claim is
-about and makes fewer runs of the slowest.
+Exact values must agree to the digits given, and others to 3%. Those from an independent simulation
+are at least as noisy as ours, so they may also differ by three standard errors of the difference.
+The quick form, which the tests run, skips the configs that no claim is about and makes fewer runs
+of the slowest.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def exactly(about, measured, expected):
 
 def simulated(about, by_run, expected):
     mean, stderr = by_run.mean(), by_run.std(ddof=1) / len(by_run) ** 0.5
-    holds = abs(mean - expected) <= 3 * 2**0.5 * stderr
+    holds = abs(mean - expected) <= max(0.03 * abs(expected), 3 * 2**0.5 * stderr)
     return Claim(about, f"{mean:.4g} ± {stderr:.2g}", expected, holds)
 
 

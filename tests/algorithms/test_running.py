@@ -6,10 +6,10 @@ from pytest import approx
 from scipy import stats
 
 from tests.support.core import planned, run_config, run_one, traced
-from tilewalk_core.environments.baird import BAIRD_APPROXIMATOR, BAIRD_BEHAVIOUR, BAIRD_TARGET
 from tilewalk_core.errors import Refusal
 from tilewalk_core.experiments.shards import run_seconds
 from tilewalk_core.names import WEIGHT_SETS
+from tilewalk_core.presets.baird import BAIRD_APPROXIMATOR, BAIRD_BEHAVIOUR, BAIRD_TARGET
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.traces.table import trace_table
 
@@ -159,6 +159,7 @@ HUGE_WALK = {"kind": "random_walk", "states": 10**6}
         (spec(WALK, TABULAR, DIFFERENTIAL), "algorithm", "continuing"),
         (spec(PENDULUM, TILES, DIFFERENTIAL, gamma=0.9), "gamma", "average reward"),
         (spec(PENDULUM, TILES, ACTOR_CRITIC, steps=5), "algorithm.beta", "required"),
+        (spec(PENDULUM, TILES, DIFFERENTIAL | {"n": 10**12}), "algorithm.n", "limit"),
         (spec(WALK, TABULAR, TD_LAMBDA, steps=5), "steps", "continuing"),
         (spec(PENDULUM, TILES, TD_LAMBDA, steps=5, episodes=2), "steps", "only one"),
         (spec(WALK, TABULAR, TDC | {"behaviour": ONLY_RIGHT}), "algorithm.behaviour", "left"),

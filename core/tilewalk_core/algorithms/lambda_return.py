@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tilewalk_core.algorithms.base import Learner, Prediction
 from tilewalk_core.algorithms.eligibility import FADED, lifetime
-from tilewalk_core.algorithms.returns import fill_returns
+from tilewalk_core.algorithms.returns import LONGEST_TRACED_LOOK, fill_returns
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import part
@@ -19,9 +19,6 @@ from tilewalk_core.traces.log import Log
 
 if TYPE_CHECKING:
     from tilewalk_core.method import Method
-
-LONGEST_TRACED_LOOK = 2000
-"""Steps. Charging a trace this much for each step keeps it short enough for any λ."""
 
 
 @part

@@ -4,6 +4,9 @@ from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.parts import step, unsigned
 from tilewalk_core.running.path import Path
 
+LONGEST_TRACED_LOOK = 2000
+"""Steps. Charging a trace this much for each step keeps it short enough for any n or λ."""
+
 SHORT_WINDOW = 8
 LAST_START, SPLIT, END = range(3)
 

@@ -1,14 +1,15 @@
 """n-step semi-gradient TD (§9.3, §9.4; off-policy, §11.1) and its control twin, Sarsa (§10.1)."""
 
-from typing import ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from tilewalk_core.algorithms.base import ActionValueControl, Learner, ValueMethod
 from tilewalk_core.algorithms.loops import n_steps_behind
 from tilewalk_core.algorithms.off_policy import OffPolicy, TwoPolicies
-from tilewalk_core.algorithms.returns import discounted_rewards
+from tilewalk_core.algorithms.returns import LONGEST_TRACED_LOOK, discounted_rewards
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.compiled.parts import Size, fixed, part, size_of
 from tilewalk_core.estimator import Estimator
+from tilewalk_core.limits import Limits
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.path import Path
@@ -17,6 +18,9 @@ from tilewalk_core.schedules import Rate
 from tilewalk_core.spaces import Action, State
 from tilewalk_core.spec import Count
 from tilewalk_core.traces.log import Log
+
+if TYPE_CHECKING:
+    from tilewalk_core.method import Method
 
 
 @part
@@ -87,6 +91,17 @@ class OffPolicyNStep(NamedTuple):
 class NStepMethod(ValueMethod):
     n: Count = 1
     """How many rewards a target holds before it bootstraps."""
+
+    def check(self, method: "Method", limits: Limits) -> None:
+        super().check(method, limits)
+        if method.environment.continuing():  # no cap on episodes bounds the steps that are kept
+            limits.require("episode_steps", self.n, "algorithm.n")
+
+    def step_cost(self, method: "Method") -> float:
+        return super().step_cost(method) + min(self.n - 1, method.typical_steps())
+
+    def trace_numbers(self, method: "Method") -> float:
+        return super().trace_numbers(method) + min(self.n - 1, LONGEST_TRACED_LOOK)
 
     def build(self, assembly: Assembly) -> Learner:
         values, policy = self.values_and_policy(assembly)
