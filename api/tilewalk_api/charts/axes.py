@@ -95,4 +95,7 @@ def fences(medians: Sequence[Floats], sign: int) -> Fences:
     worst = early - 1.5 * max(best - early, abs(early) / 2)
     if worst == early or all(score[-1] < worst for score in scores):
         return UNFENCED
+    start = min(float(score[0]) for score in scores)
+    if best - start < 2.5 * (best - worst):
+        worst = min(worst, start - (best - start) / 4)
     return (worst, HUGE) if sign > 0 else (-HUGE, -worst)

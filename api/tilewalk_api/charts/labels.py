@@ -83,8 +83,17 @@ def setup_of(configs: Sequence[Config]) -> str:
 def differences(sweep: Sequence[Params]) -> list[Params]:
     """Each config's swept settings by dotted path, without those that all configs share."""
     flat = [dict(_leaves("", params)) for params in sweep]
-    shared = {path for path, x in flat[0].items() if all(each.get(path, ...) == x for each in flat)}
-    return [{path: x for path, x in each.items() if path not in shared} for each in flat]
+    seen: dict[str, list[str]] = {}
+    for each in flat:
+        for path, value in each.items():
+            seen.setdefault(path, []).append(repr(value))
+    # The details of a part that only some configs have, such as a baseline, tell little.
+    idle = {
+        path
+        for path, values in seen.items()
+        if len(set(values)) == 1 and (len(values) == len(flat) or path.count(".") > 2)
+    }
+    return [{path: x for path, x in each.items() if path not in idle} for each in flat]
 
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:

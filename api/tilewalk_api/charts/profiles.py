@@ -195,7 +195,7 @@ def snapshot_profiles(subject: Subject) -> Chart:
     notes = ["The learned values (solid) and the true ones (dashed) as learning goes on."]
     notes += [*subject.scope(MOST_COLUMNS), *y.notes()]
     notes += [note for column in columns for note in column[-1][1]["notes"]]
-    return subject.figure({"hconcat": stacks, "align": "all"}, notes)
+    return subject.figure(vega.side_by_side(stacks, MOST_COLUMNS), notes)
 
 
 ROW_TITLE = {"titleAngle": 0, "titleAlign": "right", "titleBaseline": "middle"}

@@ -12,9 +12,8 @@ from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.fits import Fit, fit_operations, fits, require_fit
-from tilewalk_core.exact.optimal import optimal_gain, optimum
+from tilewalk_core.exact.optimal import best_in
 from tilewalk_core.exact.performance_curve import PerformanceCurve
-from tilewalk_core.exact.process import mean_under
 from tilewalk_core.experiments.config import VALUE_ERRORS, Config
 from tilewalk_core.limits import Limits
 from tilewalk_core.spaces import Actions, Finite
@@ -67,9 +66,8 @@ def limiting_fit(config: Config) -> tuple[str, Fit] | None:
     found = fits(approximator, config.truth(), config.environment, config.policy, config.discount)
     settings = algorithm.model_dump()
     one_step = settings.get("n", 1) == 1 and settings.get("lambda", 0) == 0
-    return (
-        (TD_FIXED_POINT, found.td) if one_step and algorithm.bootstraps else (BEST_FIT, found.best)
-    )
+    bootstraps = algorithm.bootstraps and algorithm.kind != "supervised"
+    return (TD_FIXED_POINT, found.td) if one_step and bootstraps else (BEST_FIT, found.best)
 
 
 def _error(config: Config, metric: str) -> Reference | None:
@@ -79,24 +77,21 @@ def _error(config: Config, metric: str) -> Reference | None:
     if metric == "rmsve":
         return Reference(name, fit.rmsve)
     truth = config.truth()
-    return Reference(name, truth.rmse(fit.values))
+    return Reference(name, float(root_mean_square(truth.even_shares(), fit.values - truth.values)))
 
 
 def _optimum(config: Config, metric: str) -> Reference | None:
     environment = config.environment
     if config.algorithm.predicts or metric == "steps":
         return None
-    start = model_of(environment).start
-    if metric.startswith("average_reward"):
-        gains = optimal_gain(environment).gains
-        return None if gains is None else Reference("Optimal policy", mean_under(start, gains))
     if metric == "return" and environment.continuing():
         return None
-    gamma = 1.0 if metric == "return" else config.discount
+    gamma = config.discount if metric == "performance" else 1.0
     if acts_alike_everywhere(config):
         [best, *_] = PerformanceCurve(points=19).draw(environment, gamma, Limits())["marks"]
         return Reference("Best stochastic policy", best["performance"])
-    return Reference("Optimal policy", mean_under(start, optimum(environment, gamma).values))
+    best_level = best_in(environment, gamma).from_start(model_of(environment))
+    return Reference("Optimal policy", best_level)
 
 
 def acts_alike_everywhere(config: Config) -> bool:
