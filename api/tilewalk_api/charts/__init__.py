@@ -3,6 +3,7 @@
 from tilewalk_api.charts.analyses import analysis_chart
 from tilewalk_api.charts.experiments import charts_of, experiment_chart, joint_chart
 from tilewalk_api.charts.features import features_chart
+from tilewalk_api.charts.mistakes import mistakes_chart
 from tilewalk_api.charts.rendering import Format, render
 from tilewalk_api.charts.vega import Chart
 
@@ -14,5 +15,6 @@ __all__ = [
     "experiment_chart",
     "features_chart",
     "joint_chart",
+    "mistakes_chart",
     "render",
 ]

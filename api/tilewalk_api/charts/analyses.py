@@ -25,6 +25,7 @@ FITS = {
 }
 
 
+@np.errstate(all="ignore")
 def analysis_chart(spec: AnalysisSpec, limits: Limits) -> Chart:
     """J against a probability if the spec has a `curve`; otherwise the values."""
     report, environment = analyse(spec, limits), spec.environment

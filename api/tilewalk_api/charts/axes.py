@@ -10,8 +10,8 @@ from tilewalk_api.charts.vega import NUMBER, Chart, quantity
 from tilewalk_core.arrays import Floats
 from tilewalk_core.experiments.config import VALUE_ERRORS
 
-HUGE = 1e300
-"""Vega's own arithmetic overflows on axes much longer than this."""
+HUGE = 1e250
+"""Vega's own arithmetic fails on axes much longer than this, or shorter than its inverse."""
 LOG_RATIO = 1000
 
 Fences = tuple[float, float]
@@ -46,7 +46,8 @@ class Axis(NamedTuple):
 
 def finite(arrays: Sequence[Floats]) -> Floats:
     values = np.concatenate([np.zeros(0), *map(np.ravel, arrays)])
-    return np.asarray(np.clip(values[np.isfinite(values)], -HUGE, HUGE))
+    values = np.clip(values[np.isfinite(values)], -HUGE, HUGE)
+    return np.where(np.abs(values) < 1 / HUGE, 0.0, values)
 
 
 def number_axis(title: str, values: Floats, fences: Fences = UNFENCED) -> Axis:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from tilewalk_api.charts.choice import KINDS, chart_names, metric_names
 from tilewalk_api.charts.curves import curves_view
 from tilewalk_api.charts.labels import config_labels, distinct, shortened, title_of
@@ -20,6 +22,7 @@ from tilewalk_core.spec import quoted, suggestion
 LONGEST_NAME = 40
 
 
+@np.errstate(all="ignore")
 def experiment_chart(
     dataset: Dataset,
     chart: str | None = None,
@@ -66,6 +69,7 @@ def experiment_chart(
     return kind.draw(Subject(loaded_once, entries, metric, run, limits or Limits()))
 
 
+@np.errstate(all="ignore")
 def joint_chart(datasets: Sequence[Dataset], metric: str | None = None) -> Chart:
     """The learning curves of several experiments."""
     metric = _metric([dataset.plan for dataset in datasets], metric)

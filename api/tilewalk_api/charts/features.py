@@ -19,6 +19,7 @@ from tilewalk_core.spaces import Box, Finite, Space, State
 MOST_STATES, MOST_FUNCTIONS, POINTS = 4, 12, 250
 
 
+@np.errstate(all="ignore")
 def features_chart(spec: FeaturesSpec, limits: Limits) -> Chart:
     """Tiles with the active ones shaded; other features as functions, or by their overlap."""
     listed = features(spec, limits)["states"][:MOST_STATES]
@@ -32,9 +33,8 @@ def features_chart(spec: FeaturesSpec, limits: Limits) -> Chart:
         limits.require(
             "feature_entries", PLANE_POINTS**2 * approximator.cost(space), "approximator"
         )
-        with np.errstate(all="ignore"):
-            draw = _functions if space.dimensions == 1 else _overlap
-            view, notes = draw(approximator, space, states)
+        draw = _functions if space.dimensions == 1 else _overlap
+        view, notes = draw(approximator, space, states)
     view["layer"] += [*_marks(space, states, labels), _targets(space, states)]
     if len(spec.states) > MOST_STATES:
         notes.append(f"Showing the first {MOST_STATES} of {len(spec.states):,} states.")

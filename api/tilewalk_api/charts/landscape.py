@@ -117,6 +117,5 @@ def _probabilities(config: Config, weights: Floats) -> Floats:
     [features] = config.approximator.features_at(  # type: ignore[attr-defined]
         config.environment.state_space(), np.zeros(1, int)
     ).toarray()
-    with np.errstate(all="ignore"):
-        first, second = np.moveaxis(weights.reshape(*weights.shape[:2], 2, -1) @ features, 2, 0)
-        return np.asarray(special.expit(second - first))
+    first, second = np.moveaxis(weights.reshape(*weights.shape[:2], 2, -1) @ features, 2, 0)
+    return np.asarray(special.expit(second - first))

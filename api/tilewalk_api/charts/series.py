@@ -59,15 +59,13 @@ class Series(NamedTuple):
     def averages(self) -> Floats:
         """Each run's, over its episodes or steps."""
         spans = np.diff(self.times, prepend=0)
-        with np.errstate(all="ignore"):
-            return np.asarray(self.runs @ (spans / spans.sum()))
+        return np.asarray(self.runs @ (spans / spans.sum()))
 
     def statistics(self, runs: Floats) -> dict[str, Floats]:
         """Those of `describe`, and the ends of the mean's 95% confidence interval."""
-        with np.errstate(all="ignore"):
-            numbers = describe(runs, self.metric, self.config.environment.ends_in_failure)
-            margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
-            return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
+        numbers = describe(runs, self.metric, self.config.environment.ends_in_failure)
+        margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
+        return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
 
 
 def series_of(dataset: Dataset, entries: Sequence[Entry], metric: str) -> list[Series]:

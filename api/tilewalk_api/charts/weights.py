@@ -37,9 +37,8 @@ def divergence_notes(entry: Entry, weights: Floats) -> list[str]:
 def weight_paths(subject: Subject) -> Chart:
     learned = list(subject.learned(MOST_PANELS))
     histories = [history(entry.config, runs) for entry, runs in learned]
-    with np.errstate(all="ignore"):
-        means = [weights.mean(axis=0) for _, weights in histories]
-        moved = np.nan_to_num(np.fmax.reduce(np.abs(means[0] - means[0][0])))
+    means = [weights.mean(axis=0) for _, weights in histories]
+    moved = np.nan_to_num(np.fmax.reduce(np.abs(means[0] - means[0][0])))
     shown = np.sort(np.argsort(-moved, kind="stable")[: len(vega.COLOURS)])
     symbol = "θ" if isinstance(learned[0][0].config.algorithm, PolicyGradient) else "w"
     key = vega.keyed([f"{symbol}{i + 1}" for i in shown])
