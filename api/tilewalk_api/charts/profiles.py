@@ -58,15 +58,12 @@ def profiles_view(
     place = {"x": x, "y": y.channel("value")}
     coloured = place | {"color": colour, "opacity": vega.unless_faded()}
     dashed = coloured | {"strokeDash": vega.by_series(labels, PATTERNS, legend)}
-    exact = [each.label for each in profiles if each.exact]
-    dashed["strokeWidth"] = vega.by_series(
-        labels, [1.3 if x in exact else 2.2 for x in labels], None
-    )
     hint = {"tooltip": vega.tooltip("series", x=x["title"], value="Value")}
     few = all(len(each.x) <= FEW_STATES for each in profiles)
     dots = {"filled": True, "size": 36, "aria": False}
     layers = [
-        layer("line", None, dashed, aria=False) | (vega.PICKING if picks else {}),
+        layer("line", None, dashed, strokeWidth=1.8, strokeJoin="round", aria=False)
+        | (vega.PICKING if picks else {}),
         *[layer("point", None, coloured, **dots)] * few,
         layer("point", None, place | hint, **vega.HOVER),
     ]

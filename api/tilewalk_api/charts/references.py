@@ -77,7 +77,7 @@ def _error(config: Config, metric: str) -> Reference | None:
     if metric == "rmsve":
         return Reference(name, fit.rmsve)
     truth = config.truth()
-    return Reference(name, float(root_mean_square(truth.even_shares(), fit.values - truth.values)))
+    return Reference(name, truth.rmse(fit.values))
 
 
 def _optimum(config: Config, metric: str) -> Reference | None:

@@ -73,7 +73,7 @@ def study(subject: Subject) -> Chart:
         layer("rule", inside, place | interval, clip=True, aria=False),
         layer("line", None, place, strokeWidth=1.6, clip=True, aria=False),
         layer("point", inside, place | key | hint, filled=True, size=45) | vega.PICKING,
-        layer("point", diverged, place, **vega.DIVERGED),
+        *[layer("point", diverged, place, **vega.DIVERGED)] * bool(diverged),
     ]
     span = labels.counted(first.config.length, first.config.unit)
     alike = all(each.config.length == first.config.length for each in series)

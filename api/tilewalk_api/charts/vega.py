@@ -91,7 +91,7 @@ def side_by_side(views: list[Chart], columns: int = 2) -> Chart:
 
 def stacked_apart(views: list[Chart], columns: int = 1) -> Chart:
     """Views that each keep their own colours and legends."""
-    own = dict.fromkeys(("color", "shape", "fill", "strokeDash", "strokeWidth"), "independent")
+    own = dict.fromkeys(("color", "shape", "fill", "strokeDash"), "independent")
     return side_by_side(views, columns) | {"resolve": {"scale": own}}
 
 
