@@ -12,7 +12,14 @@ from typing import Any, TypeVar
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload, overload_method, register_jitable
+from numba.extending import (
+    intrinsic,
+    models,
+    overload,
+    overload_method,
+    register_jitable,
+    register_model,
+)
 
 from tilewalk_core.compiled.fragments import FragmentCompiler
 
@@ -56,6 +63,25 @@ def _expose(name: str, signature: inspect.Signature) -> None:
 
     pick.__signature__ = signature  # type: ignore[attr-defined]
     overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINED)(pick)
+
+
+class _PassedWhole(models.TupleModel):  # type: ignore[misc]
+    """Numba would unpack a part into hundreds of arguments at every call, which takes it long."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+
+@register_model(types.NamedTuple)
+def _model(manager: Any, kind: Any) -> Any:
+    ours = _classes.get(kind.instance_class.__name__) is kind.instance_class
+    return (_PassedWhole if ours else models.TupleModel)(manager, kind)
 
 
 def unsigned(index: Any) -> Any:
