@@ -13,15 +13,18 @@ from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
 from tilewalk_api.routers import (
     analyses,
+    assignments,
     catalog,
     comparison,
     experiments,
+    gradebook,
     health,
     keys,
     operations,
     plots,
     presets,
     results,
+    submissions,
     traces,
     values,
 )
@@ -36,6 +39,9 @@ ROUTERS = (
     values.router,
     analyses.router,
     traces.router,
+    assignments.router,
+    submissions.router,
+    gradebook.router,
     presets.router,
     catalog.router,
     keys.router,

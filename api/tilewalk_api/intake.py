@@ -53,7 +53,7 @@ class Intake:
 
         def add_job(connection: Connection) -> str:
             added.append(job := add(connection))
-            self._require_room(connection, job.id)
+            self.require_room(connection, job.id)
             return job.id
 
         reply, replayed = await run_in_threadpool(self._commit, folder, add_job, show)
@@ -102,7 +102,7 @@ class Intake:
         request = [self.path, self.body.model_dump(exclude_unset=True)]
         return hashlib.sha256(json.dumps(request, default=str).encode()).hexdigest()
 
-    def _require_room(self, connection: Connection, job_id: str) -> None:
+    def require_room(self, connection: Connection, job_id: str) -> None:
         depths = intake.queue_depths(connection, self.caller.owner, job_id)
         for name, status, depth in zip(
             ("caller_jobs", "queued_jobs"), (429, 503), depths, strict=True

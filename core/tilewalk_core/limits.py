@@ -27,6 +27,7 @@ class Limits(BaseModel):
     reply_numbers: int = Field(5_000_000, description="numbers in a list of features or values")
     question_steps: int = Field(2_000, description="steps in the cases of a question")
     question_weights: int = Field(100_000, description="weights in the cases of a question")
+    question_work: int = Field(500_000, description="operations to replay a question's cases")
     question_seconds: int = Field(300, description="seconds, estimated, of a question's own runs")
     body_bytes: int = Field(32 * 2**20, description="bytes in a request's body")
     nesting: int = Field(32, description="levels of lists and objects in a body")

@@ -57,9 +57,10 @@ def add(
     owner: str,
     work: Sequence[Work],
     max_compute_seconds: float | None = None,
+    id_: str | None = None,
 ) -> Added:
     """Queue a job. Once the transaction has committed, tell the workers of what this returns."""
-    id_ = uuid.uuid4().hex
+    id_ = id_ or uuid.uuid4().hex
     lane: Lane = "small" if sum(shard.seconds for shard in work) < SMALL_SECONDS else "large"
     job = {"id": id_, "kind": kind, "owner": owner, "status": "queued", "progress": 0}
     connection.execute(_ADD, job | {"max_compute_seconds": max_compute_seconds})

@@ -130,3 +130,42 @@ first_replies = Table(
     Column("body", LargeBinary),
     Index("ix_first_replies_age", "created_at"),
 )
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("owner", String(200), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("spec", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+problems = Table(
+    "problems",
+    metadata,
+    Column("assignment_id", ForeignKey("assignments.id", ondelete="CASCADE"), primary_key=True),
+    Column("student", String(200), primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),  # also its job's
+    Column("assignment_id", ForeignKey("assignments.id", ondelete="CASCADE"), nullable=False),
+    Column("student", String(200), nullable=False),
+    Column("name", Text),
+    Column("owner", String(200), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("result", Text),
+    # Last, so that SQLite can list the columns above without reading through these.
+    Column("answers", Text, nullable=False),
+    Column("problems", Text),
+    Index("ix_submissions_assignment", "assignment_id", "student"),
+    sqlite_autoincrement=True,
+)

@@ -34,11 +34,14 @@ class ForwardView(NamedTuple):
         path = self.path
         T, terminated = path.play_out(world, self.policy)
         rewards = fill_returns(path, T, self.gamma * self.lambda_, self.G)
-        for t in range(T):
+        for t in self.update_order(T):
             G = rewards[t] + self.values_ahead(t, T) + self.value_at_end(t, T, terminated)
             self.values.move_toward(G, t, path.state(t), path.action(t), log)
             if world.halted():
                 return
+
+    def update_order(self, T: int) -> range:
+        return range(T)
 
     # Unrolling Gₜ^λ = Rₜ₊₁ + γ [(1 − λ) v̂(Sₜ₊₁) + λ Gₜ₊₁^λ], which is (12.2), gives the rewards
     # discounted by γλ and these two terms. Both use the weights as updated so far.

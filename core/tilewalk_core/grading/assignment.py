@@ -12,6 +12,7 @@ from tilewalk_core.grading.draws import Draws
 from tilewalk_core.grading.marks import Result
 from tilewalk_core.grading.questions import AnyQuestion
 from tilewalk_core.grading.questions.base import Problem, Question
+from tilewalk_core.grading.questions.trace import TraceQuestion
 from tilewalk_core.limits import Limits
 from tilewalk_core.spec import Spec, Text, quoted, storable, suggestion
 
@@ -33,6 +34,8 @@ class Assignment(Spec):
     questions: Annotated[list[AnyQuestion], Field(min_length=1, max_length=50)]
     counts: Literal["last", "best"] = "last"
     """Which of a student's submissions the gradebook takes."""
+    open_to_students: bool = False
+    """Whether students' own keys may fetch their problems and submit, besides graders'."""
     secret: Annotated[Text, Field(min_length=16)] | None = None
     """Every student's problems follow from it, so keep it from them. The service makes one."""
 
@@ -52,6 +55,10 @@ class Assignment(Spec):
     @property
     def max_score(self) -> float:
         return math.fsum(question.points for question in self.questions)
+
+    def detects(self) -> dict[str, list[str]]:
+        """For each trace question, the mistakes that every student's cases show."""
+        return {x.id: x.detects() for x in self.questions if isinstance(x, TraceQuestion)}
 
     def deal(self, student: str, kept: Problems | None = None) -> Problems:
         """A student's problems. Those in `kept` stay unless their question has changed."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from tilewalk_core.spec import Spec
 
 Reading = dict[str, str]
-"""One value for each convention that matters to a question."""
+"""One value for each of some conventions. The others are the book's."""
 
 Accepted = (
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
@@ -84,9 +84,9 @@ class Conventions(Spec):
         """The conventions that are not simply the book's."""
         return [name for name in MEANINGS if getattr(self, name) != [book_value(name)]]
 
-    def readings(self, names: Iterable[str]) -> list[Reading]:
-        """Every accepted combination of these conventions."""
-        accepted = {name: getattr(self, name) for name in names}
+    def readings(self) -> list[Reading]:
+        """Every accepted combination."""
+        accepted = {name: getattr(self, name) for name in self.departures()}
         combinations = itertools.product(*accepted.values())
         return [dict(zip(accepted, values, strict=True)) for values in combinations]
 

@@ -11,6 +11,8 @@ ROUNDING = 1e-12
 """Of the largest number: what correct code may lose by adding in another order."""
 MARGIN = 10
 """How many tolerances must lie between a right answer and a known wrong one."""
+STILL = "doing nothing"
+"""The flaw of a problem on which the starting weights, or zeros, come that near."""
 
 
 class Tolerance(NamedTuple):

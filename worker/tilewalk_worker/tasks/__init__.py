@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 
-from tilewalk_store import experiments
+from tilewalk_store import experiments, submissions
 from tilewalk_store.database import Database
 from tilewalk_store.queue import Claim
 from tilewalk_worker.tasks.base import Task
 from tilewalk_worker.tasks.experiment import ExperimentTask
+from tilewalk_worker.tasks.submission import SubmissionTask
 
-TASKS: dict[str, Callable[[Database, Claim], Task]] = {experiments.KIND: ExperimentTask}
+TASKS: dict[str, Callable[[Database, Claim], Task]] = {
+    experiments.KIND: ExperimentTask,
+    submissions.KIND: SubmissionTask,
+}

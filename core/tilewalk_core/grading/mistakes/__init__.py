@@ -1,8 +1,11 @@
 """The catalogue of mistakes. An algorithm's own are one module here, and one line below."""
 
 from tilewalk_core.grading.mistakes import (
+    average_reward,
+    eligibility,
     endings,
     features,
+    off_policy,
     policy_gradient,
     returns,
     settings,
@@ -19,6 +22,9 @@ MISTAKES: tuple[Mistake, ...] = (
     *features.MISTAKES,
     *returns.MISTAKES,
     *policy_gradient.MISTAKES,
+    *eligibility.MISTAKES,
+    *average_reward.MISTAKES,
+    *off_policy.MISTAKES,
 )
 FITTED: tuple[Fitted, ...] = settings.FITTED
 

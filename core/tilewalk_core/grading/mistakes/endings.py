@@ -14,7 +14,7 @@ from tilewalk_core.traces.log import Log
 
 
 def bootstraps(method: Method) -> bool:
-    return not method.algorithm.needs_episodes
+    return method.algorithm.bootstraps and not method.algorithm.sweeps()
 
 
 def several_steps(method: Method) -> bool:
@@ -133,7 +133,9 @@ MISTAKES = (
         "makes no update for the step that terminates",
         parts=(),
         episodes=_without_last_step,
-        when=lambda method: bootstraps(method) and not several_steps(method),
+        when=lambda method: (
+            bootstraps(method) and not several_steps(method) and not method.algorithm.needs_episodes
+        ),
     ),
     SKIPPED_TAIL,
     SKIPPED_TAIL.form(parts=skipping(lambda x, t, m: _steps_left(x, t, m) <= 0), screened=False),

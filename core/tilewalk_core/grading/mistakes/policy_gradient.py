@@ -1,17 +1,20 @@
-"""Mistakes in a softmax policy's gradient, and in REINFORCE."""
+"""Mistakes in a policy's gradient, and in REINFORCE's baseline."""
 
 import numpy as np
 
+from tilewalk_core.algorithms.actor_critic import ActorAndCritic
 from tilewalk_core.algorithms.reinforce import LearnedBaseline, MonteCarloPolicyGradient
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
 from tilewalk_core.grading.mistakes.base import Mistake, Override
 from tilewalk_core.method import Method
+from tilewalk_core.policies.gaussian import LOG_SD, MEAN, Gaussian
 from tilewalk_core.policies.softmax import Softmax
 from tilewalk_core.spaces import Action, State
 from tilewalk_core.traces.log import Log
 
 GRADIENT = "∇ln π(a | s) = x(s, a) − Σ_b π(b | s) x(s, b)."
+GAUSSIAN = "∇ln π is (a − μ)/σ² · x for the mean's weights, and ((a − μ)²/σ² − 1) · x for ln σ's."
 BASELINE = (
     "δ = Gₜ − v̂(Sₜ, w) is worked out once; then w moves by αʷ δ ∇v̂(Sₜ, w), and θ by the same δ."
 )
@@ -38,15 +41,33 @@ class PlainExponentials(Override):
         return powers / powers.sum()
 
 
+class OverSd(Override):
+    of = (Gaussian,)
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        slopes = super().log_slopes(x, a)
+        slopes[MEAN] *= self.sd_at(x)
+        return slopes
+
+
+class BySd(Override):
+    of = (Gaussian,)
+
+    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+        slopes = super().log_slopes(x, a)
+        slopes[LOG_SD] /= np.float64(self.sd_at(x))
+        return slopes
+
+
 class NoDiscount(Override):
-    of = (MonteCarloPolicyGradient,)
+    of = (MonteCarloPolicyGradient, ActorAndCritic)
 
     def discount(self, t: int) -> float:
         return 1.0
 
 
 class LateDiscount(Override):
-    of = (MonteCarloPolicyGradient,)
+    of = (MonteCarloPolicyGradient, ActorAndCritic)
 
     def discount(self, t: int) -> float:
         return self.gamma ** (t + 1)
@@ -118,6 +139,8 @@ MISTAKES = (
         "Subtract the largest preference before taking exp; the probabilities stay the same.",
         parts=(PlainExponentials,),
     ),
+    Mistake("gaussian_gradient", "divides a − μ by σ, not σ²", GAUSSIAN, parts=(OverSd,)),
+    Mistake("gaussian_gradient", "differentiates by σ, not by ln σ", GAUSSIAN, parts=(BySd,)),
     NO_GAMMA_T.form("multiplies the policy update by γᵗ⁺¹", parts=(LateDiscount,)),
     Mistake(
         "baseline_updated_first",

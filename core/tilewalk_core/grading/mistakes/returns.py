@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tilewalk_core.algorithms.gradient_mc import MonteCarlo
+from tilewalk_core.algorithms.lambda_return import ForwardView
 from tilewalk_core.algorithms.reinforce import MonteCarloPolicyGradient
 from tilewalk_core.arrays import Floats
 from tilewalk_core.grading.mistakes.base import Mistake, Override
@@ -52,18 +53,18 @@ class CarriedOver(Override):
 
 
 class Backward(Override):
-    of = LEARNERS
+    of = (*LEARNERS, ForwardView)
 
     def update_order(self, T: int) -> range:
         return range(T - 1, -1, -1)
 
 
 class Summed(Override):
-    of = (*LEARNERS, PlainSteps)
+    of = (*LEARNERS, ForwardView, PlainSteps)
     frozen: tuple[str, ...] = ("weights", "critic_weights")
 
     def inlet(self, w: Floats, alpha: float) -> tuple[Floats, float]:
-        return self.scene.notes["sums"].get(id(w), w), alpha
+        return self.scene.notes.get("sums", {}).get(id(w), w), alpha
 
     def episode(self, world: World, log: Log | None) -> None:
         learned = self.scene.assembly.learned

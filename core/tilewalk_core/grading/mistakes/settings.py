@@ -40,8 +40,8 @@ def scaled(method: Method, factor: Factor, main: bool = True, critic: bool = Tru
         for name, each in critics_of(method).items()
         if critic
     }
-    if main and getattr(algorithm, "alpha", None) is not None:
-        changes["alpha"] = _times(algorithm.alpha, factor(method.approximator))
+    if main and (alpha := getattr(algorithm, "alpha", None)) is not None:
+        changes["alpha"] = _times(alpha, factor(method.approximator))
     return method.replace(algorithm=algorithm.replace(**changes))
 
 
@@ -54,7 +54,7 @@ def step_size_scaled(factor: float, main: bool = True, critic: bool = True) -> M
         f"has its {which} multiplied by {factor:.4g}",
         "α is used as given.",
         method=partial(scaled, factor=lambda _: factor, main=main, critic=critic),
-        when=lambda method: (main and critic) or bool(critics_of(method)),
+        when=lambda m: hasattr(m.algorithm, "alpha") if main and critic else bool(critics_of(m)),
     )
 
 
@@ -64,8 +64,8 @@ def other_discount(gamma: float) -> Mistake:
         "leaves out the discount, as if γ were 1" if gamma == 1 else f"takes γ as {gamma:.4g}",
         "Each case gives its own γ, which discounts later rewards and values.",
         method=lambda method: method.replace(gamma=gamma),
-        # Its true values are given, and solving for others is slow.
-        when=lambda method: not isinstance(method.algorithm, Supervised),
+        # Supervised learning is given its true values, and solving for others is slow.
+        when=lambda m: not (isinstance(m.algorithm, Supervised) or m.algorithm.averages_reward()),
     )
 
 

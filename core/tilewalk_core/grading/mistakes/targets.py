@@ -4,7 +4,7 @@ import numpy as np
 
 from tilewalk_core.algorithms.q_learning import OfAllActions, OfBestAction
 from tilewalk_core.algorithms.targets import ActionValues, StateValues
-from tilewalk_core.algorithms.td import NStep
+from tilewalk_core.algorithms.td import NStep, OffPolicyNStep
 from tilewalk_core.grading.mistakes.base import Mistake, Override
 from tilewalk_core.grading.mistakes.endings import several_steps
 from tilewalk_core.grading.mistakes.settings import other_discount
@@ -15,7 +15,7 @@ from tilewalk_core.traces.log import Log
 
 
 class OtherPower(Override):
-    of = (NStep,)
+    of = (NStep, OffPolicyNStep)
 
     def power(self, discount: float) -> float:
         return self.gamma

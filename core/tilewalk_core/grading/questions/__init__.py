@@ -3,10 +3,20 @@
 from typing import TYPE_CHECKING
 
 from tilewalk_core.grading.questions.base import Question
+from tilewalk_core.grading.questions.curve import CurveQuestion
+from tilewalk_core.grading.questions.exact import ExactQuestion
+from tilewalk_core.grading.questions.features import FeaturesQuestion
+from tilewalk_core.grading.questions.performance import PerformanceQuestion
 from tilewalk_core.grading.questions.trace import TraceQuestion
 from tilewalk_core.spec import one_of
 
-QUESTIONS: tuple[type[Question], ...] = (TraceQuestion,)
+QUESTIONS: tuple[type[Question], ...] = (
+    TraceQuestion,
+    CurveQuestion,
+    FeaturesQuestion,
+    ExactQuestion,
+    PerformanceQuestion,
+)
 
 if TYPE_CHECKING:
     AnyQuestion = Question

@@ -9,10 +9,9 @@ from pydantic import AfterValidator, Field
 
 from tilewalk_core.errors import Refusal
 from tilewalk_core.grading.answers import Missing, Unusable, require_given
-from tilewalk_core.grading.conventions import Conventions
+from tilewalk_core.grading.conventions import Conventions, Reading
 from tilewalk_core.grading.draws import Draws
 from tilewalk_core.grading.marks import Detail, Mark, QuestionResult, Status, Visibility
-from tilewalk_core.grading.tolerance import Tolerance
 from tilewalk_core.limits import Limits
 from tilewalk_core.spec import Spec, Text, storable
 
@@ -83,6 +82,9 @@ class Question(Spec):
         """Roughly how long the first answer takes to mark, where that is noticeable."""
         return 0.0
 
+    def readings(self) -> list[Reading]:
+        return self.conventions.readings()
+
     def checked(self, limits: Limits) -> Self:
         question = self.resolved(limits)
         in_force = question.conventions_in_force()
@@ -132,18 +134,3 @@ class Question(Spec):
             visibility=self.visibility,
             detail=self.feedback,
         )
-
-
-class NumericQuestion(Question):
-    """One whose answer is compared with the right numbers."""
-
-    tolerance: Annotated[float, Field(gt=0, lt=1)] = 1e-6
-    """The error allowed, as a share of how far the weights moved, or of the largest number."""
-    decimals: Annotated[int, Field(ge=0, le=12)] | None = None
-    """For work by hand: an answer may be off by one unit in this decimal place."""
-
-    marking_fields: ClassVar[set[str]] = {"tolerance", "decimals"}
-
-    @property
-    def allowed(self) -> Tolerance:
-        return Tolerance(self.tolerance, self.decimals)

@@ -1,6 +1,7 @@
 """Trace questions: given starting weights and episodes, where do the weights end up?"""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,22 +13,21 @@ from tilewalk_core.errors import Refusal, within
 from tilewalk_core.grading.draws import Draws
 from tilewalk_core.grading.marks import Mark
 from tilewalk_core.grading.mistakes import NAMES
-from tilewalk_core.grading.questions.base import Body, NumericQuestion
+from tilewalk_core.grading.questions.base import Body
+from tilewalk_core.grading.questions.numeric import SAMPLE_PROBLEMS, NumericQuestion
 from tilewalk_core.grading.replays.case import Case
 from tilewalk_core.grading.replays.generation import DISCOUNTS, Recipe, make_cases
 from tilewalk_core.grading.replays.givens import givens_of, written_case
 from tilewalk_core.grading.replays.marking import mark_cases
 from tilewalk_core.grading.replays.rules import Rules, conventions_of
-from tilewalk_core.grading.replays.screening import Watch, flaws, require_sound, survey
+from tilewalk_core.grading.replays.screening import DIVERGING, Watch, flaws, survey
 from tilewalk_core.limits import UNLIMITED, Limits
 from tilewalk_core.memo import remembered
 from tilewalk_core.method import Method
 from tilewalk_core.policies import AnyPolicy
-from tilewalk_core.spec import Probability, by_shape, quoted, suggestion
+from tilewalk_core.spec import Probability, by_shape
 
 MOST_CASES = 20
-SAMPLE_PROBLEMS = 12
-MOST_ATTEMPTS = 200
 SETTINGS = ("environment", "approximator", "algorithm", "gamma", "policy")
 
 if TYPE_CHECKING:
@@ -56,20 +56,17 @@ class TraceQuestion(NumericQuestion):
     `POST /traces`, the same for everyone, which take what they leave out from the question."""
     length: Annotated[int, Field(ge=1, le=100)] | None = None
     """Of a generated episode: n + 4 steps, or n + 2 for work by hand."""
-    ignore: list[str] = []
-    """Mistakes that the cases need not tell from the right answer."""
 
-    marking_fields: ClassVar[set[str]] = NumericQuestion.marking_fields | {"ignore"}
+    @classmethod
+    def mistake_names(cls) -> list[str]:
+        return NAMES
 
     def resolved(self, limits: Limits) -> Self:
-        for name in self.ignore:
-            if name not in NAMES:
-                raise Refusal(
-                    "ignore", f"unknown mistake {quoted(name)}; {suggestion(name, NAMES)}"
-                )
-        problems = self._samples(limits)
         with np.errstate(all="ignore"):
-            require_sound(self._rules(problems[0]), problems, _prepared(self).watches)
+            found = [list(self._flaws(cases)) for cases in self._samples(limits)]
+        if 2 * found.count([DIVERGING]) > len(found):
+            raise Refusal("algorithm.alpha", "the weights overflow on these cases; use a smaller α")
+        self.require_sound(found)
         return self
 
     def personal(self) -> bool:
@@ -85,15 +82,13 @@ class TraceQuestion(NumericQuestion):
         return sorted({watch.suspect.mistake.name for watch in _prepared(self).watches})
 
     def cases_from(self, draws: Draws) -> list[Body]:
-        prepared = _prepared(self)
-        if prepared.recipe is None:
-            return prepared.bodies
-        for _ in range(MOST_ATTEMPTS):
-            cases = make_cases(prepared.recipe, draws)
-            with np.errstate(all="ignore"):
-                if not any(flaws(self._rules(cases), cases, prepared.watches)):
-                    return [case.body() for case in cases]
-        raise RuntimeError(f"no sound cases were found for question {self.id}")
+        recipe, bodies, *_ = _prepared(self)
+        if recipe is None:
+            return bodies
+        with np.errstate(all="ignore"):
+            return [
+                x.body() for x in self.first_sound(lambda: make_cases(recipe, draws), self._flaws)
+            ]
 
     def statement(self, cases: list[Body]) -> dict[str, Any]:
         return {"tolerance": self.allowed.stated(), **givens_of(cases)}
@@ -101,6 +96,9 @@ class TraceQuestion(NumericQuestion):
     def mark(self, cases: list[Body], answer: Any) -> Mark:
         read = [Case.read(body) for body in cases]
         return mark_cases(self._rules(read), read, answer)
+
+    def _flaws(self, cases: list[Case]) -> Iterator[str]:
+        return flaws(self._rules(cases), cases, _prepared(self).watches)
 
     def _rules(self, cases: list[Case]) -> Rules:
         return Rules(self.conventions, self.allowed, cases)
@@ -119,8 +117,7 @@ class TraceQuestion(NumericQuestion):
         count = self.cases if isinstance(self.cases, int) else 1 if by_hand else 4
         n = getattr(method.algorithm, "n", 1)
         length = self.length or n + (2 if by_hand else 4)
-        limits.require("question_steps", count * max(length, 3 * n + 2), "cases")
-        limits.require("question_weights", count * method.weight_count(), "approximator")
+        _require_small([(method, max(length, 3 * n + 2))] * count, limits)
         return Recipe(method, draws_gamma, count, length, by_hand)
 
     def _samples(self, limits: Limits) -> list[list[Case]]:
@@ -132,10 +129,16 @@ class TraceQuestion(NumericQuestion):
         for number, body in enumerate(self.cases):
             with within(f"cases.{number}"):
                 cases.append(written_case(self._settings() | body, limits))
-        steps = sum(len(episode.rewards) for case in cases for episode in case.episodes)
-        limits.require("question_steps", steps, "cases")
-        limits.require("question_weights", sum(x.method.weight_count() for x in cases), "cases")
+        _require_small([(x.method, sum(len(e.rewards) for e in x.episodes)) for x in cases], limits)
         return [cases]
+
+
+def _require_small(cases: list[tuple[Method, int]], limits: Limits) -> None:
+    """Each case, given with its number of steps, is replayed uncompiled for every mistake."""
+    limits.require("question_steps", sum(steps for _, steps in cases), "cases")
+    limits.require("question_weights", sum(x.weight_count() for x, _ in cases), "approximator")
+    work = sum(steps * method.algorithm.step_cost(method) for method, steps in cases)
+    limits.require("question_work", work, "cases")
 
 
 class Prepared(NamedTuple):

@@ -23,7 +23,8 @@ from tilewalk_core.traces.trace import (
 )
 
 Weights = dict[str, Floats]
-"""By role: `weights`, and perhaps `critic_weights`."""
+ANSWERED = ("weights", "critic_weights")
+"""The weights that a case gives and an answer holds. Any others start at 0."""
 Changes = tuple[Mistake, ...]
 
 
@@ -40,20 +41,24 @@ class Case:
     @classmethod
     def read(cls, body: dict[str, Any]) -> Self:
         spec = TraceSpec.parse(body)
-        assert isinstance(spec.episodes, list)
-        return cls(spec, read_episodes(spec.episodes, spec))
+        return cls(spec, episodes_of(spec))
 
     def body(self) -> dict[str, Any]:
         """As `POST /traces` takes it."""
         fields = Method.model_fields.keys() - {"seed", "max_steps"}
         if not self.method.algorithm.predicts:
             fields.remove("policy")
+        if self._assembly.one_episode:
+            fields.add("steps")
+        settings = self.method.model_dump(mode="json", include=fields)
+        if self.method.algorithm.sweeps():
+            return settings | {"episodes": len(self.episodes)}
         episodes = [steps.shown(self.method) for steps in self.episodes]
         for steps, shown in zip(self.episodes, episodes, strict=True):
             # Given wherever actions matter, so that code which wrongly needs it gets an answer.
             if not steps.terminated and self.method.algorithm.needs_actions():
                 shown["last_action"] = self._assembly.actions.show(steps.actions[-1])
-        return self.method.model_dump(mode="json", include=fields) | {"episodes": episodes}
+        return settings | {"episodes": episodes}
 
     def allows(self, mistake: Mistake) -> bool:
         """Whether this mistake can be made here. It may still make no difference."""
@@ -93,7 +98,7 @@ class Case:
         return _visible(assembly), log.rows if log else []
 
     def _built(self, method: Method) -> tuple[Assembly, Learner]:
-        assembly = replay_assembly(method, self.episodes)
+        assembly = replay_assembly(method, self.episodes, getattr(method, "steps", None))
         return assembly, method.algorithm.build(assembly)
 
     @functools.cached_property
@@ -101,20 +106,34 @@ class Case:
         return {type(part) for part in _parts(self._learner)}
 
 
+def sweeps(count: int) -> list[Steps]:
+    """Stand-ins for the episodes of a method that sweeps its model, and never looks at them."""
+    return [Steps([0], [0], [0.0])] * count
+
+
+def episodes_of(spec: TraceSpec) -> list[Steps]:
+    if isinstance(spec.episodes, list):
+        return read_episodes(spec.episodes, spec)
+    return sweeps(spec.steps or spec.episodes)
+
+
 def finite(weights: Weights) -> bool:
     return all(np.isfinite(w).all() for w in weights.values())
 
 
 def _visible(assembly: Assembly) -> Weights:
-    return {name: learned.visible() for name, learned in assembly.learned.items()}
+    return {
+        name: learned.visible() for name, learned in assembly.learned.items() if name in ANSWERED
+    }
 
 
 def _restart(assembly: Assembly, start: Weights) -> None:
     for memory in assembly.memory:
         memory.fill(0.0)
     assembly.tally.begin_run(0)
-    for name, learned in assembly.learned.items():
-        learned.estimator.w[learned.layout] = start[name]
+    for name, w in start.items():
+        learned = assembly.learned[name]
+        learned.estimator.w[learned.layout] = w
 
 
 def _is_part(value: object) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from tilewalk_core.algorithms.base import ActionValueControl, PolicyGradient, Role
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.grading.draws import Draws
-from tilewalk_core.grading.replays.case import Case
+from tilewalk_core.grading.replays.case import ANSWERED, Case, sweeps
 from tilewalk_core.grading.states import related_states
 from tilewalk_core.method import Method
 from tilewalk_core.spaces import Action, Interval, State
@@ -52,9 +52,9 @@ def _case(recipe: Recipe, shape: int, draws: Draws) -> Case:
     if recipe.draws_gamma:
         method = method.replace(gamma=draws.choice(DISCOUNTS))
     episodes = _episodes(recipe, shape, draws)
-    for role in method.algorithm.roles(method).values():
-        given = role.approximator.initial_weights
-        if given == 0 or role.approximator.starts_at_random():
+    for name, role in method.algorithm.roles(method).items():
+        given = role.approximator.initial_weights != 0 and not role.approximator.starts_at_random()
+        if name in ANSWERED and not given:
             weights = _starting_weights(recipe, role, shape, episodes[0].states[0], draws)
             method = with_initial_weights(method, role.field, weights)
     return Case(method, episodes)
@@ -63,15 +63,17 @@ def _case(recipe: Recipe, shape: int, draws: Draws) -> Case:
 def _episodes(recipe: Recipe, shape: int, draws: Draws) -> list[Steps]:
     method, length = recipe.method, recipe.length
     algorithm, space = method.algorithm, method.environment.state_space()
+    if algorithm.sweeps():
+        return sweeps(1 + shape)
     approximators = [role.approximator for role in algorithm.roles(method).values()]
     states = related_states(space, approximators, max(2, length - 1), draws, recipe.by_hand)
     n = getattr(algorithm, "n", 1)
-    if method.environment.continuing() and not algorithm.needs_episodes:
+    if algorithm.bootstraps and (method.environment.continuing() or algorithm.averages_reward()):
         return [_episode(recipe, states, length, False, draws)]
     if shape == SEVERAL_EPISODES:
-        lengths = [(n + 1, algorithm.needs_episodes), (n - 1 or 2, True), (max(n, 2), True)]
+        lengths = [(n + 1, not algorithm.bootstraps), (n - 1 or 2, True), (max(n, 2), True)]
     else:
-        lengths = [(length, shape != CUT_OFF or algorithm.needs_episodes)]
+        lengths = [(length, shape != CUT_OFF or not algorithm.bootstraps)]
     return [_episode(recipe, states, steps, ends, draws) for steps, ends in lengths]
 
 
@@ -90,7 +92,11 @@ def _action(method: Method, s: State, draws: Draws) -> Action:
     actions = method.environment.action_space()
     if isinstance(actions, Interval):
         return round(actions.low + (actions.high - actions.low) * draws.uniform(), 2)
-    return draws.below(actions.size)
+    if not (method.algorithm.predicts and method.algorithm.needs_actions()):
+        return draws.below(actions.size)
+    # Off-policy: the behaviour must be able to take the action, or its ratio has no value.
+    behaviour = method.algorithm.followed(method).build(method.environment)
+    return draws.choice(np.flatnonzero(behaviour.probabilities(s)).tolist())
 
 
 def _starting_weights(

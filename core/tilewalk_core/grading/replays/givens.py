@@ -1,14 +1,17 @@
 """What a student must be given to work a case: its numbers written out, and its features."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from tilewalk_core.algorithms.supervised import Supervised
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.listing import FeaturesSpec, features
-from tilewalk_core.grading.replays.case import Case
+from tilewalk_core.grading.replays.case import ANSWERED, Case, episodes_of
 from tilewalk_core.grading.replays.generation import with_initial_weights
 from tilewalk_core.limits import UNLIMITED, Limits
-from tilewalk_core.traces.trace import TraceSpec, read_episodes, trace
+from tilewalk_core.spaces import State
+from tilewalk_core.traces.episodes import Episode
+from tilewalk_core.traces.trace import TraceSpec, trace
 
 
 def written_case(body: dict[str, Any], limits: Limits) -> Case:
@@ -17,10 +20,11 @@ def written_case(body: dict[str, Any], limits: Limits) -> Case:
     limits.require("question_weights", spec.weight_count(), "approximator")
     traced = trace(spec, limits)
     for name, role in spec.algorithm.roles(spec).items():
-        spec = with_initial_weights(spec, role.field, traced[f"initial_{name}"])
-    replayed = TraceSpec.parse(dict(spec) | {"episodes": traced["episodes"]})
-    assert isinstance(replayed.episodes, list)
-    return Case(spec, read_episodes(replayed.episodes, spec))
+        if name in ANSWERED:
+            spec = with_initial_weights(spec, role.field, traced[f"initial_{name}"])
+    if not spec.algorithm.sweeps():
+        spec = spec.replace(episodes=list(map(Episode.parse, traced["episodes"])))
+    return Case(spec, episodes_of(spec))
 
 
 def givens_of(bodies: list[dict[str, Any]]) -> dict[str, list[Any]]:
@@ -28,13 +32,15 @@ def givens_of(bodies: list[dict[str, Any]]) -> dict[str, list[Any]]:
     givens: dict[str, list[Any]] = {}
     for number, body in enumerate(bodies):
         spec = TraceSpec.parse(body)
-        assert isinstance(spec.episodes, list)
-        space, episodes = spec.environment.state_space(), read_episodes(spec.episodes, spec)
-        states = [space.show(s) for s in sorted({s for steps in episodes for s in steps.states})]
+        space, episodes = spec.environment.state_space(), episodes_of(spec)
+        used: Iterable[State] = sorted({s for steps in episodes for s in steps.states})
+        if spec.algorithm.sweeps():
+            used = range(spec.environment.finite_space().size)
+        states = [space.show(s) for s in used]
         own: dict[str, Any] = {
             name.replace("weights", "features"): _features(spec, role.approximator, states)
             for name, role in spec.algorithm.roles(spec).items()
-            if isinstance(role.approximator, LinearApproximator)
+            if name in ANSWERED and isinstance(role.approximator, LinearApproximator)
         }
         if isinstance(spec.algorithm, Supervised):
             rows = Case(spec, episodes).updates(())

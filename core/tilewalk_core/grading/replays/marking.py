@@ -47,7 +47,7 @@ def mark_cases(rules: Rules, cases: list[Case], answer: Any) -> Mark:
     own = _own_departure(diagnoser, rules, cases[wrong[0]], wrong[0], entries[wrong[0]])
     if own:
         lines.append(f"Your own updates first go wrong at {own}.")
-    lines.append(f"The book's update is {cases[wrong[0]].method.algorithm.rule}.")
+    lines.append(f"The book's update is {cases[wrong[0]].method.algorithm.written_rule()}.")
     first = own or next((each.first_update for each in diagnoses), None)
     return Mark(right / len(cases), lines, diagnoses, statuses, first)
 

@@ -29,7 +29,7 @@ def conventions_of(cases: list[Case]) -> list[str]:
 class Rules:
     def __init__(self, conventions: Conventions, tolerance: Tolerance, cases: list[Case]) -> None:
         self.conventions, self.tolerance, self._cases = conventions, tolerance, cases
-        self._readings = conventions.readings(conventions.departures())
+        self._readings = conventions.readings()
         self.accepted = [way for reading in self._readings for way in self._ways(reading)]
 
     def distance(self, case: Case, answer: Weights, tolerance: Tolerance | None = None) -> float:

@@ -1,0 +1,176 @@
+"""Assignments and submissions as replies show them, and as OpenAPI describes them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row
+
+from tilewalk_api.callers import Caller
+from tilewalk_api.replies import described, moment
+from tilewalk_core.grading import Assignment, Result
+from tilewalk_core.grading.marks import QuestionResult
+from tilewalk_store import assignments, submissions
+from tilewalk_store.jobs import Status
+
+
+class AssignmentHeading(BaseModel):
+    id: str
+    title: str
+    owner: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class StoredAssignment(AssignmentHeading):
+    max_score: float
+    spec: dict[str, Any] = Field(description="With its secret: save it to grade offline.")
+    detects: dict[str, list[str]] = Field(description="The mistakes each trace question catches.")
+    submissions: dict[Status, int]
+
+
+class Assignments(BaseModel):
+    items: list[AssignmentHeading]
+    next: str | None
+
+
+class QuestionProblem(BaseModel, extra="allow"):
+    id: str
+    kind: str
+    title: str | None
+    prompt: str | None
+    points: float
+    hidden: bool = Field(description="Whether the cases must be kept from the student.")
+    conventions: dict[str, dict[str, str]] = Field(description="What is accepted, and its meaning.")
+    cases: list[dict[str, Any]]
+
+
+class StudentProblems(BaseModel):
+    student: str
+    title: str
+    questions: list[QuestionProblem]
+
+
+class SubmissionHeading(BaseModel):
+    id: str
+    assignment: str
+    student: str
+    name: str | None
+    status: Status
+    error: str | None = Field(description="Why grading failed. The student then has no score.")
+    created_at: datetime
+    graded_at: datetime | None
+    score: float | None
+    max_score: float
+
+
+class GradedSubmission(SubmissionHeading):
+    questions: list[QuestionResult]
+    notes: list[str]
+
+
+class Submissions(BaseModel):
+    items: list[SubmissionHeading]
+    next: str | None
+
+
+class GradedBatch(BaseModel):
+    items: list[GradedSubmission]
+
+
+class MistakeCount(BaseModel):
+    question: str
+    name: str = Field(description="`unexplained` for a wrong answer that no known mistake gives.")
+    students: int = Field(description="Who made it in any submission.")
+    still: int = Field(description="Who make it in the submission that counts.")
+
+
+class Mistakes(BaseModel):
+    students: int
+    items: list[MistakeCount]
+
+
+def assignment_heading(row: Row[Any]) -> dict[str, Any]:
+    times = {"created_at": moment(row.created_at), "updated_at": moment(row.updated_at)}
+    return {"id": row.id, "title": row.title, "owner": row.owner, **times}
+
+
+def shown_assignment(connection: Connection, row: Row[Any]) -> dict[str, Any]:
+    assignment = assignments.spec_of(row)
+    return assignment_heading(row) | {
+        "max_score": assignment.max_score,
+        "spec": assignment.model_dump(mode="json"),
+        "detects": assignment.detects(),
+        "submissions": submissions.counts(connection, row.id),
+    }
+
+
+def shown_submission(row: Row[Any], assignment: Assignment, caller: Caller) -> dict[str, Any]:
+    ungraded = Result(score=None, max_score=assignment.max_score, questions=[])
+    result = submissions.result_of(row)
+    if result and caller.role == "student":
+        result = result.for_student()
+    return {
+        "id": row.id,
+        "assignment": row.assignment_id,
+        "student": row.student,
+        "name": row.name,
+        "status": row.status,
+        "error": row.error,
+        "created_at": moment(row.created_at),
+        "graded_at": moment(row.finished_at),
+        **(result or ungraded).model_dump(),
+    }
+
+
+_METHOD = {
+    "environment": {"kind": "random_walk"},
+    "approximator": {"kind": "aggregation", "groups": 2},
+    "algorithm": {"kind": "td", "alpha": 0.1},
+}
+SPEC = {
+    "title": "TD(0)",
+    "questions": [{"id": "q1", "kind": "trace", "points": 10, "cases": 1, **_METHOD}],
+}
+SUBMISSION = {"student": "student-1", "answers": {"q1": [{"weights": [0.655, -1.0]}]}}
+
+_TIME = "2027-01-11T09:30:00Z"
+_HEADING = {"id": "3f2b8c1d9e4a4b7f8a6c5d2e1f0a9b8c", "title": "TD(0)", "owner": "local"}
+_HEADING |= {"created_at": _TIME, "updated_at": _TIME}
+_CASE = _METHOD | {
+    "approximator": {"kind": "aggregation", "groups": 2, "initial_weights": [0.5, -1.0]},
+    "gamma": 0.9,
+    "episodes": [{"states": [500], "rewards": [2.05]}],
+}
+_PROBLEM = {"id": "q1", "kind": "trace", "title": None, "prompt": None, "points": 10}
+_GRADED = {
+    "id": "9c1e5a7b3d2f4e6a8b0c1d2e3f4a5b6c",
+    "assignment": _HEADING["id"],
+    **{"student": "student-1", "name": None, "status": "succeeded", "error": None},
+    **{"created_at": _TIME, "graded_at": _TIME, "score": 10, "max_score": 10},
+}
+_RIGHT = {"id": "q1", "kind": "trace", "status": "correct", "score": 10, "max_score": 10}
+_RESULT = _GRADED | {"questions": [_RIGHT | {"feedback": "1 of 1 cases right."}], "notes": []}
+
+ONE_ASSIGNMENT = described(
+    StoredAssignment,
+    _HEADING
+    | {"max_score": 10, "spec": SPEC, "submissions": {"succeeded": 2}}
+    | {"detects": {"q1": ["full_gradient", "terminal_bootstrap"]}},
+)
+ASSIGNMENTS = described(Assignments, {"items": [_HEADING], "next": None})
+PROBLEMS = described(
+    StudentProblems,
+    {"student": "student-1", "title": "TD(0)"}
+    | {"questions": [_PROBLEM | {"hidden": True, "conventions": {}, "cases": [_CASE]}]},
+)
+ONE_SUBMISSION = described(GradedSubmission, _RESULT)
+SUBMISSIONS = described(Submissions, {"items": [_GRADED], "next": None})
+BATCH = described(GradedBatch, {"items": [_RESULT]})
+MISTAKES = described(
+    Mistakes,
+    {
+        "students": 40,
+        "items": [{"question": "q1", "name": "full_gradient", "students": 9, "still": 2}],
+    },
+)

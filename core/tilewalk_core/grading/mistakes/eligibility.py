@@ -1,0 +1,104 @@
+"""Mistakes with eligibility traces and the λ-return."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tilewalk_core.algorithms.actor_critic import ActorAndCritic
+from tilewalk_core.algorithms.lambda_return import ForwardView
+from tilewalk_core.algorithms.td_lambda import BackwardView
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.method import Method
+
+
+class NeverCleared(Override):
+    of = (BackwardView, ActorAndCritic)
+    begun = False
+
+    def clear_traces(self) -> None:
+        if not self.begun:
+            super().clear_traces()
+        self.begun = True
+
+
+class DecayByLambda(Override):
+    of = (BackwardView,)
+
+    def trace_decay(self) -> float:
+        return self.lambda_
+
+
+class NoCorrection(Override):
+    of = (BackwardView,)
+
+    def online_correction(self, Q: float, Q_old: float) -> float:
+        return 0.0
+
+
+class EndIgnored(Override):
+    of = (ForwardView,)
+
+    def value_at_end(self, t: int, T: int, terminated: bool) -> float:
+        return (1 - self.lambda_) * super().value_at_end(t, T, terminated)
+
+
+def _setting(**changes: Any) -> Callable[[Method], Method]:
+    return lambda method: method.replace(algorithm=method.algorithm.replace(**changes))
+
+
+def _trace(method: Method) -> str | None:
+    return getattr(method.algorithm, "trace", None)
+
+
+def _other_trace(used: str) -> Mistake:
+    def possible(method: Method) -> bool:
+        return _trace(method) not in (None, used) and (
+            used != "replacing" or method.approximator.is_binary()
+        )
+
+    rule = "The problem's `trace` says which kind to use."
+    changed = _setting(trace=used)
+    return Mistake("wrong_trace", f"uses {used} traces", rule, method=changed, when=possible)
+
+
+MISTAKES = (
+    Mistake(
+        "return_carried_over",
+        "carries its traces on from the episode before",
+        "Every episode begins with z = 0.",
+        parts=(NeverCleared,),
+    ),
+    Mistake(
+        "trace_decay_without_gamma",
+        "decays its trace by λ alone",
+        "A trace decays by γλ on each step.",
+        parts=(DecayByLambda,),
+    ),
+    Mistake(
+        "dutch_trace_only",
+        "uses a dutch trace with the ordinary update",
+        "The true online update also has the term α (V − V_old)(z − x).",
+        parts=(NoCorrection,),
+    ),
+    _other_trace("accumulating"),
+    _other_trace("replacing"),
+    Mistake(
+        "lambda_ignored",
+        "is the one-step method, as if λ were 0",
+        "The problem's λ says how far back each error reaches.",
+        method=_setting(lambda_=0.0, critic_lambda=0.0),
+        when=lambda method: hasattr(method.algorithm, "lambda_"),
+    ),
+    Mistake(
+        "other_traces_not_cleared",
+        "leaves the traces of the other actions as they are",
+        "With `clear_traces`, the other actions' traces for the state's features become 0.",
+        method=_setting(clear_traces=False),
+        when=lambda method: getattr(method.algorithm, "clear_traces", False),
+    ),
+    Mistake(
+        "lambda_weights_short",
+        "gives the last return of an episode that was cut off only its share 1 − λ",
+        "The longest return takes all the weight that remains, so that the weights sum to 1.",
+        parts=(EndIgnored,),
+    ),
+)

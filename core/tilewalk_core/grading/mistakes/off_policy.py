@@ -1,0 +1,59 @@
+"""Mistakes in learning about one policy while following another, and in sweeps of a model."""
+
+from tilewalk_core.algorithms.off_policy import TwoPolicies
+from tilewalk_core.algorithms.sweeps import Sweep
+from tilewalk_core.algorithms.tdc import GradientCorrected
+from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.method import Method
+from tilewalk_core.spaces import Action, State
+
+RATIO = "Each update is weighted by ρ = π(A | S)/b(A | S)."
+
+
+class NoRatio(Override):
+    of = (TwoPolicies,)
+
+    def ratio_at(self, s: State, a: Action) -> float:
+        return 1.0
+
+
+class Inverted(Override):
+    of = (TwoPolicies,)
+
+    def ratio_at(self, s: State, a: Action) -> float:
+        ratio = super().ratio_at(s, a)
+        return 1 / ratio if ratio else 0.0
+
+
+class Uncorrected(Override):
+    of = (GradientCorrected, Sweep)
+
+    def gradient_correction(self, expected_error: float) -> float:
+        return 0.0
+
+    def pass_on(self, s: int, amount: float) -> None:
+        pass
+
+
+def _other_distribution(method: Method) -> Method:
+    other = "uniform" if getattr(method.algorithm, "distribution", "") == "visits" else "visits"
+    return method.replace(algorithm=method.algorithm.replace(distribution=other))
+
+
+MISTAKES = (
+    Mistake("missing_importance_ratio", "leaves out the importance ratio", RATIO, parts=(NoRatio,)),
+    Mistake("inverted_importance_ratio", "takes the ratio as b/π", RATIO, parts=(Inverted,)),
+    Mistake(
+        "missing_gradient_correction",
+        "is semi-gradient TD(0), with no correction",
+        "TDC also moves w by −αργ x′ (xᵀv).",
+        parts=(Uncorrected,),
+    ),
+    Mistake(
+        "wrong_distribution",
+        "mixes up weighting the states alike with weighting them by μ",
+        "The problem's `distribution` says how much each state's update counts.",
+        method=_other_distribution,
+        when=lambda method: hasattr(method.algorithm, "distribution"),
+    ),
+)

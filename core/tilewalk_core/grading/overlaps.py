@@ -1,0 +1,128 @@
+"""Comparing feature maps whatever order they number their features in."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.arrays import Floats
+from tilewalk_core.grading.answers import Unusable, any_numbers, field_of
+from tilewalk_core.grading.conventions import Reading
+from tilewalk_core.grading.marks import Diagnosis
+from tilewalk_core.grading.mistakes.base import Mistake
+from tilewalk_core.grading.mistakes.features import (
+    AVERAGED,
+    BY_NUMBER,
+    LESS_ONE,
+    numbered_from,
+    with_offsets,
+)
+from tilewalk_core.grading.mistakes.settings import tilings_of
+from tilewalk_core.grading.tolerance import Tolerance, largest
+from tilewalk_core.spaces import Finite, Space, State
+
+UNSCALED = Mistake(
+    "unscaled_input",
+    "has tiles so small that no two states share one",
+    "Scale each coordinate so that a tile is one unit wide: tiles · (x − low)/(high − low).",
+)
+STACKED = Mistake(
+    "tilings_not_offset",
+    "lays every tiling in the same place",
+    "Each tiling is offset from the last by a fraction of a tile.",
+)
+NAMES = [x.name for x in (UNSCALED, STACKED, AVERAGED, BY_NUMBER, with_offsets("odd"))]
+
+
+class Shape(NamedTuple):
+    """What renumbering leaves of a feature map."""
+
+    overlaps: Floats
+    """x(s)ᵀx(s′) for each pair of states: for tiles, how many they share."""
+    sums: Floats
+    """Of each state's features."""
+
+    def distance(self, right: "Shape", tolerance: Tolerance) -> float:
+        """In tolerances. An overlap is off by each feature's error times the other's size."""
+        allowed = tolerance.around(np.sqrt(np.diag(right.overlaps)))
+        reach = 2 * max(1.0, largest(np.diag(right.overlaps)))
+        return max(largest(ours - theirs) for ours, theirs in zip(self, right, strict=True)) / (
+            allowed * reach
+        )
+
+
+def shape_of(rows: Any) -> Shape:
+    return Shape((rows @ rows.T).toarray(), np.asarray(rows.sum(axis=1)))
+
+
+def read_shape(answer: Any, states: int) -> Shape:
+    """From `indices` (of the active features), `vectors`, or `states` as `/features` gives it."""
+    name, rows = field_of(answer, "indices", "vectors", "states")
+    if not isinstance(rows, list) or len(rows) != states:
+        raise Unusable(f"'{name}' must be a list with one entry for each of the {states} states.")
+    if name == "vectors":
+        return shape_of(sparse.csr_array(any_numbers(rows, name).reshape(states, -1)))
+    entries = [row if name == "states" else {"indices": row} for row in rows]
+    indices = [_indices(field_of(entry, "indices")[1]) for entry in entries]
+    values = [
+        any_numbers(entry.get("values", np.ones(len(active))), "values").ravel()
+        for entry, active in zip(entries, indices, strict=True)
+    ]
+    if list(map(len, values)) != list(map(len, indices)):
+        raise Unusable("Each state needs as many 'values' as 'indices'.")
+    numbering: dict[Any, int] = {}
+    columns = [numbering.setdefault(i, len(numbering)) for active in indices for i in active]
+    layout = np.concatenate(values), np.array(columns, int), np.cumsum([0, *map(len, indices)])
+    return shape_of(sparse.csr_array(layout, shape=(states, max(1, len(numbering)))))
+
+
+def _indices(active: Any) -> list[Any]:
+    """Kept as they are, since a hash may have more digits than a float holds."""
+    listed = active if isinstance(active, list) else [active]
+    if not all(type(i) is int or (type(i) is float and i.is_integer()) for i in listed):
+        raise Unusable("Indices must be whole numbers; give real-valued features as 'vectors'.")
+    return listed
+
+
+class FeatureMap(NamedTuple):
+    approximator: LinearApproximator
+    space: Space
+    states: list[State]
+
+    def shape(self, reading: Reading, shift: int = 0) -> Shape:
+        approximator, states = self.approximator, np.array(self.states)
+        if (offsets := reading.get("tile_offsets", "as_given")) != "as_given":
+            approximator = approximator.replace(offsets=offsets)
+        if isinstance(self.space, Finite):
+            shift += reading.get("state_index") == "number"
+            states = np.clip(states + shift, 0, self.space.size - 1)
+        return shape_of(approximator.features_at(self.space, states))
+
+    def conventions(self) -> list[str]:
+        offset = tilings_of(self.approximator) > 1 and self.space.dimensions > 1
+        by_number = numbered_from(1, self.space, self.approximator)
+        return ["state_index"] * by_number + ["tile_offsets"] * offset
+
+    def mistakes(self, reading: Reading) -> Iterator[tuple[Diagnosis, Shape]]:
+        right, tilings = self.shape(reading), tilings_of(self.approximator)
+        if "state_index" in self.conventions():
+            yield _told(BY_NUMBER), self.shape(reading | {"state_index": "number"})
+        if numbered_from(0, self.space, self.approximator):
+            yield _told(LESS_ONE), self.shape(reading, shift=-1)
+        if "tile_offsets" in self.conventions():
+            for offsets in ("odd", "uniform"):
+                yield _told(with_offsets(offsets)), self.shape(reading | {"tile_offsets": offsets})
+        if self.approximator.kind == "tiles":
+            yield _told(UNSCALED), Shape(tilings * np.eye(len(self.states)), right.sums)
+        if tilings > 1:
+            yield _told(AVERAGED), Shape(right.overlaps / tilings**2, right.sums / tilings)
+            stacked = self._replace(
+                approximator=self.approximator.replace(offsets=[0] * self.space.dimensions)
+            )
+            yield _told(STACKED), stacked.shape(reading | {"tile_offsets": "as_given"})
+
+
+def _told(mistake: Mistake) -> Diagnosis:
+    return Diagnosis(name=mistake.name, found=mistake.found, rule=mistake.rule)

@@ -1,0 +1,139 @@
+"""Curve questions: a student's own runs, with their own random numbers."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from tilewalk_core.errors import Refusal, within
+from tilewalk_core.experiments.config import VALUE_ERRORS, Config, Metric
+from tilewalk_core.experiments.costs import run_seconds
+from tilewalk_core.experiments.spec import ExperimentSpec
+from tilewalk_core.grading.answers import field_of, numbers
+from tilewalk_core.grading.conventions import Reading
+from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.marks import NOT_FINITE, Diagnosis, Mark
+from tilewalk_core.grading.mistakes import DEPARTURES
+from tilewalk_core.grading.questions.base import Body, Question
+from tilewalk_core.grading.reference import Reference, Verdict, reference
+from tilewalk_core.grading.variants import environment_under, has_last_reward, metric_under
+from tilewalk_core.limits import UNLIMITED, Limits
+
+MOST_RUNS = 1000
+USUAL_REFERENCE_RUNS, LEAST_REFERENCE_RUNS = 4000, 500
+USUAL_SECONDS = 20
+OF_SETTINGS = ("step_size", "tile_offsets")
+"""The conventions of a trace that compiled runs can follow."""
+
+TOO_ALIKE = Diagnosis(
+    name="runs_too_alike",
+    found="has runs that differ from each other far less than independent runs do",
+    rule="Give each run's own curve, each made with its own random numbers; not their mean.",
+)
+BLIND_SPOT = (
+    "Curves reveal only mistakes that shift them by more than their noise. Agreement does not show "
+    "that the updates are right: groups off by one, for one, go unnoticed."
+)
+
+
+class CurveQuestion(Question):
+    """Run the experiment, and answer with one curve for each run."""
+
+    kind: Literal["curve"] = "curve"
+    experiment: ExperimentSpec
+    """Its `runs` is how many a student hands in. Its seed plays no part."""
+    metric: Metric | None = None
+    """By default `rmsve` for prediction, and otherwise `return` or `average_reward`."""
+    false_fail_rate: Annotated[float, Field(ge=1e-4, le=0.2)] = 1e-3
+    """The most often that right code may fail."""
+    reference_runs: Annotated[int, Field(ge=LEAST_REFERENCE_RUNS, le=100_000)] | None = None
+    """How many runs answers are compared with: 4000, or fewer if they are slow."""
+
+    marking_fields: ClassVar[set[str]] = {"false_fail_rate", "reference_runs"}
+
+    def resolved(self, limits: Limits) -> Self:
+        if self.experiment.sweep:
+            raise Refusal("experiment.sweep", "a question has one config; ask one for each")
+        with within("experiment"):
+            experiment = self.experiment.resolved(limits)
+            if experiment.runs > MOST_RUNS:
+                raise Refusal("runs", f"must be at most {MOST_RUNS}")
+            limits.require("reply_numbers", experiment.runs * experiment.point_count(), "runs")
+        affordable = min(USUAL_REFERENCE_RUNS, int(USUAL_SECONDS / run_seconds(experiment)))
+        runs = self.reference_runs or max(affordable, LEAST_REFERENCE_RUNS, 10 * experiment.runs)
+        if runs < 10 * experiment.runs:
+            raise Refusal("reference_runs", f"must be at least 10 times the {experiment.runs} runs")
+        question = self.replace(metric=self._metric(experiment), reference_runs=runs)
+        limits.require("question_seconds", question.seconds(), "experiment")
+        return question
+
+    def personal(self) -> bool:
+        return False
+
+    def seconds(self) -> float:
+        readings = len(self.readings())
+        return readings * (self.reference_runs or 0) * run_seconds(self.experiment)
+
+    def conventions_in_force(self) -> list[str]:
+        config = self.experiment
+        names = [x for x in OF_SETTINGS if next(iter(DEPARTURES[x].values()))[0].when(config)]
+        names += ["error"] * (self.metric in VALUE_ERRORS)
+        return names + ["last_reward"] * has_last_reward(config.environment)
+
+    def cases_from(self, draws: Draws) -> list[Body]:
+        config = self.experiment.replace(metrics=[self.metric]).resolved(UNLIMITED)
+        fields = Config.model_fields.keys() - {"seed", "snapshots"}
+        return [config.model_dump(mode="json", include=fields, exclude_none=True)]
+
+    def statement(self, cases: list[Body]) -> dict[str, Any]:
+        config = self.experiment
+        points = {config.unit: config.times_of(str(self.metric)).tolist(), "runs": config.runs}
+        terms = {"false_fail_rate": self.false_fail_rate, "cannot_detect": BLIND_SPOT}
+        return {"metric": self.metric, **points, **terms}
+
+    def mark(self, cases: list[Body], answer: Any) -> Mark:
+        config = Config.parse(cases[0])
+        times = config.times_of(str(self.metric))
+        curves = numbers(field_of(answer, "runs")[1], "runs", config.runs, len(times))
+        overflowed, verdicts = not np.isfinite(curves).all(), list[Verdict]()
+        for reading in self.readings():
+            runs = self._reference(config, reading)
+            verdicts.append(verdict := runs.judge(curves))
+            unheard_of = overflowed and not runs.ever_diverges
+            if not (verdict.off_centre or verdict.too_alike or unheard_of):
+                return Mark(1.0, ["Your runs agree with the reference runs.", BLIND_SPOT])
+        if overflowed or verdicts[0].too_alike:
+            diagnosis = NOT_FINITE if overflowed else TOO_ALIKE
+            return Mark(0.0, [str(diagnosis)], [diagnosis])
+        points, side = verdicts[0].points, "higher" if verdicts[0].above else "lower"
+        where = f"{config.unit} {times[points[0]]} to {times[points[-1]]}"
+        chance = f"Right code differs this much at most {100 * self.false_fail_rate:g}% of the time"
+        lines = [
+            f"Your runs differ from the reference runs, most over {where}, where your "
+            f"{self.metric} is {side}.",
+            f"{chance}. A curve cannot tell which mistake is the cause.",
+        ]
+        return Mark(0.0, lines)
+
+    def _metric(self, experiment: Config) -> Metric:
+        predicts, kept = experiment.algorithm.predicts, experiment.metrics or []
+        usual: Metric = "rmsve" if predicts else "average_reward" if experiment.steps else "return"
+        metric = self.metric or (kept[0] if len(kept) == 1 else usual)
+        try:
+            experiment.replace(metrics=[metric]).resolved(UNLIMITED)
+        except Refusal as refusal:
+            raise Refusal("metric", refusal.faults[0].message) from None
+        if predicts and metric not in VALUE_ERRORS:
+            reason = f"{metric} does not depend on what prediction learns, so doing nothing passes"
+            raise Refusal("metric", f"{reason}; use rmsve or rmse")
+        return metric
+
+    def _reference(self, config: Config, reading: Reading) -> Reference:
+        varied: Any = config.replace(
+            environment=environment_under(reading, config.environment),
+            metrics=[metric_under(reading, self.metric)],
+        )
+        for name in OF_SETTINGS:
+            for form in DEPARTURES[name].get(reading.get(name, ""), ()):
+                varied = form.method(varied) if form.method else varied
+        return reference(varied, self.reference_runs or 0, self.false_fail_rate)

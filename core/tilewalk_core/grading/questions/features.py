@@ -1,0 +1,115 @@
+"""Feature questions: a tile coder or another feature map, on given states."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from tilewalk_core.approximators import AnyApproximator
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.approximators.listing import FeaturesSpec, features
+from tilewalk_core.environments import AnyEnvironment
+from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.marks import NOT_FINITE, Mark, explained
+from tilewalk_core.grading.overlaps import NAMES, FeatureMap, Shape, read_shape
+from tilewalk_core.grading.questions.base import Body
+from tilewalk_core.grading.questions.numeric import OneCaseQuestion
+from tilewalk_core.grading.states import related_states
+from tilewalk_core.grading.tolerance import MARGIN, ROUNDING_ONLY, STILL, Tolerance
+from tilewalk_core.limits import Limits
+
+CLUSTER = 6
+
+
+class FeaturesQuestion(OneCaseQuestion):
+    """Answer with the features of each state, numbered in any order."""
+
+    kind: Literal["features"] = "features"
+    environment: AnyEnvironment
+    approximator: AnyApproximator
+    """A linear one."""
+    states: Annotated[int, Field(ge=2, le=300)] = 48
+    """How many states each student gets."""
+
+    @classmethod
+    def mistake_names(cls) -> list[str]:
+        return NAMES
+
+    def resolved(self, limits: Limits) -> Self:
+        features(FeaturesSpec.parse(self._settings() | {"states": []}), limits)
+        cost = self.approximator.cost(self.environment.state_space())
+        limits.require("reply_numbers", self.states * cost, "states")
+        return self.screened()
+
+    def personal(self) -> bool:
+        return True
+
+    def meant_for_code(self) -> bool:
+        return self.decimals is None
+
+    def conventions_in_force(self) -> list[str]:
+        return _read(self._settings() | {"states": []}).conventions()
+
+    def draw(self, draws: Draws) -> Body:
+        space, short = self.environment.state_space(), self.decimals is not None
+        clusters = (
+            related_states(space, [self.approximator], CLUSTER, draws, short)
+            for _ in range(self.states)
+        )
+        states: dict[Any, None] = {}
+        while len(states) < self.states and (cluster := next(clusters, None)):
+            states |= dict.fromkeys(cluster)
+        shown = [space.show(s) for s in draws.shuffled(list(states)[: self.states])]
+        return self._settings() | {"states": shown}
+
+    def flaws(self, case: Body) -> set[str]:
+        feature_map = _read(case)
+        rights = self._rights(feature_map)
+        wrongs = [(x.name, shape) for x, shape in feature_map.mistakes(self.readings()[0])]
+        wrongs.append((STILL, Shape(0 * rights[0].overlaps, 0 * rights[0].sums)))
+        return {
+            name
+            for name, shape in wrongs
+            if _distance(shape, rights, self.allowed) < MARGIN
+            and (name == STILL or _distance(shape, rights, ROUNDING_ONLY) > 1)
+        }
+
+    def statement(self, cases: list[Body]) -> dict[str, Any]:
+        return {"tolerance": self.allowed.stated()}
+
+    def mark(self, cases: list[Body], answer: Any) -> Mark:
+        feature_map = _read(cases[0])
+        shape, rights = read_shape(answer, len(feature_map.states)), self._rights(feature_map)
+        if _distance(shape, rights, self.allowed) <= 1:
+            return Mark(1.0, ["Right."])
+        if not np.isfinite(shape.overlaps).all():
+            return Mark(0.0, explained([NOT_FINITE]), [NOT_FINITE])
+        fitting = {
+            diagnosis.name: diagnosis
+            for reading in self.readings()
+            for diagnosis, wrong in feature_map.mistakes(reading)
+            if shape.distance(wrong, self.allowed) <= 1
+        }
+        own = [Shape(np.diag(np.diag(x.overlaps)), x.sums) for x in (shape, rights[0])]
+        what = "Pairs of states do not share the features that they should."
+        if own[0].distance(own[1], self.allowed) > 1:
+            what = "Some states have the wrong number of features, or the wrong values."
+        diagnoses = list(fitting.values())
+        return Mark(0.0, [what, *explained(diagnoses)], diagnoses)
+
+    def _settings(self) -> Body:
+        return self.model_dump(mode="json", include={"environment", "approximator"})
+
+    def _rights(self, feature_map: FeatureMap) -> list[Shape]:
+        return [feature_map.shape(reading) for reading in self.readings()]
+
+
+def _read(case: Body) -> FeatureMap:
+    spec = FeaturesSpec.parse(case)
+    space = spec.environment.state_space()
+    assert isinstance(spec.approximator, LinearApproximator)
+    return FeatureMap(spec.approximator, space, [space.read(state) for state in spec.states])
+
+
+def _distance(shape: Shape, rights: list[Shape], tolerance: Tolerance) -> float:
+    return min(shape.distance(right, tolerance) for right in rights)

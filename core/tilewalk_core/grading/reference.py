@@ -1,0 +1,131 @@
+"""Testing a student's runs against reference runs, with no assumption of normality.
+
+A run is reduced to its means over a few log-spaced windows, and each mean to its normal score among
+the reference runs, so that a heavy tail counts for its rank and no more. Two statistics follow: how
+far the runs' centre is from the reference's (Hotelling's), and how much the runs differ from each
+other. Their limits are quantiles over samples drawn from the reference itself.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.experiments.batch import Batch
+from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.shards import NUMBERS_PER_SHARD
+from tilewalk_core.memo import remembered
+
+SEED = 0x5EED_0F_7113_3A1C
+"""Of the grader's own runs: fixed, so that a regrade repeats them, and nobody's default."""
+WINDOWS = 6
+CENTRE_SHARE, SPREAD_SHARE = 0.6, 0.1
+"""Of the false-fail rate. The rest is held back, since the limits are themselves estimates."""
+DRAWS_PAST_LIMIT = 100
+TIE = 1e-3
+"""Means this near, as a share of their size, count as equal: students round their curves."""
+RIDGE = 0.02
+"""Keeps windows that move together from making much of a tiny difference between them."""
+
+
+class Verdict(NamedTuple):
+    off_centre: bool
+    too_alike: bool
+    points: range
+    """The window in which the runs are furthest from the reference."""
+    above: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    edges: Ints
+    """Window k is the points from `edges[k]` up to `edges[k + 1]`."""
+    ranked: Floats
+    """windows × runs, each row sorted. A diverged run is infinite."""
+    centre: Floats
+    whitener: Floats
+    centre_limit: float
+    spread_limit: float
+
+    @property
+    def ever_diverges(self) -> bool:
+        return bool(np.isinf(self.ranked).any())
+
+    def judge(self, curves: Floats) -> Verdict:
+        scores = _scores(self.ranked, _window_means(curves, self.edges)) - self.centre
+        offset, spread = _statistics(scores @ self.whitener)
+        k = int(np.argmax(np.abs(means := scores.mean(axis=0))))
+        window = range(self.edges[k], self.edges[k + 1])
+        return Verdict(
+            bool(offset > self.centre_limit), bool(spread < self.spread_limit), window, means[k] > 0
+        )
+
+
+def runs_of(config: Config, count: int) -> list[range]:
+    """`count` runs, in batches of bounded memory."""
+    size = max(1, NUMBERS_PER_SHARD // config.numbers_per_run())
+    return [range(first, min(first + size, count)) for first in range(0, count, size)]
+
+
+def curves_of(config: Config, runs: range) -> Floats:
+    """runs × points, of the config's one metric."""
+    assert config.metrics
+    batch = Batch(config.replace(seed=SEED), runs)
+    batch.compile()
+    batch.run()
+    return np.asarray(batch.results().curves[config.metrics[0]])
+
+
+@remembered
+def reference(config: Config, reference_runs: int, false_fail_rate: float) -> Reference:
+    """For answers with `config.runs` runs. It is worked out once, whoever asks meanwhile."""
+    assert config.metrics
+    points = len(config.times_of(config.metrics[0]))
+    edges = np.unique([0, *np.geomspace(1, points, WINDOWS + 1)[1:].round().astype(int)])
+    batches = runs_of(config, reference_runs)
+    means = np.concatenate([_window_means(curves_of(config, runs), edges) for runs in batches])
+    ranked = np.sort(means.T)
+    scores = _scores(ranked, means)
+    centre = scores.mean(axis=0)
+    scores -= centre
+    covariance = scores.T @ scores / len(scores) + RIDGE * np.eye(len(centre))
+    whitener = np.linalg.cholesky(np.linalg.inv(covariance))
+    offsets, spreads = _resampled(scores @ whitener, config.runs, false_fail_rate)
+    # The reference's own centre is uncertain too, which resampling from it cannot see.
+    widening = 1 + config.runs / reference_runs
+    centre_limit = widening * np.quantile(offsets, 1 - CENTRE_SHARE * false_fail_rate) + 1e-9
+    spread_limit = np.quantile(spreads, SPREAD_SHARE * false_fail_rate) / widening - 1e-9
+    return Reference(edges, ranked, centre, whitener, float(centre_limit), float(spread_limit))
+
+
+def _window_means(curves: Floats, edges: Ints) -> Floats:
+    means = np.add.reduceat(curves, edges[:-1], axis=1) / np.diff(edges)
+    return np.where(np.isfinite(means), means, np.inf)
+
+
+def _scores(ranked: Floats, means: Floats) -> Floats:
+    """runs × windows: the normal score of each mean's middle rank."""
+    ranks = [
+        np.searchsorted(row, np.minimum(*near), "left")
+        + np.searchsorted(row, np.maximum(*near), "right")
+        for row, near in zip(
+            ranked, np.multiply.outer(means, [1 - TIE, 1 + TIE]).transpose(1, 2, 0), strict=True
+        )
+    ]
+    return np.asarray(ndtri((np.transpose(ranks) / 2 + 0.5) / (ranked.shape[1] + 1)))
+
+
+def _statistics(scores: Floats) -> tuple[Floats, Floats]:
+    """For … × runs × windows: the squared distance of the centre from 0, and the variance."""
+    offset = np.square(scores.mean(axis=-2)).sum(axis=-1)
+    return offset, np.square(scores).sum(axis=(-2, -1)) / scores.shape[-2] - offset
+
+
+def _resampled(scores: Floats, runs: int, false_fail_rate: float) -> Floats:
+    # Unlike a `Generator`'s, this stream is promised to stay the same in every NumPy release.
+    stream, size = np.random.RandomState(0), max(1, 100_000 // runs)
+    rounds = int(DRAWS_PAST_LIMIT / false_fail_rate / size) + 1
+    samples = (scores[stream.randint(len(scores), size=(size, runs))] for _ in range(rounds))
+    return np.concatenate([_statistics(sample) for sample in samples], axis=1)

@@ -1,0 +1,224 @@
+"""Assignments, submissions and gradebooks through HTTP."""
+
+import csv
+import io
+import json
+import math
+
+import pytest
+from starlette.testclient import TestClient
+
+from benchmarks.grading.questions import trace_question
+from benchmarks.grading.solutions import solve
+from tests.support.callers import new_key
+from tilewalk_api.app import create_app
+from tilewalk_core.grading import Assignment
+from tilewalk_core.grading.questions.trace import TraceQuestion
+from tilewalk_store.settings import Settings
+
+TD0, REINFORCE = trace_question("td0", points=6), trace_question("reinforce", points=4)
+SPEC = {"title": "Lecture", "questions": [TD0, REINFORCE]}
+
+
+class Course:
+    def __init__(self, api, headers=None, **changes):
+        self.api, self.headers = api, headers
+        reply = api.post("/assignments", json=SPEC | changes, headers=headers)
+        assert reply.status_code == 201, reply.text
+        self.url, self.spec = reply.headers["location"], reply.json()["spec"]
+
+    def problems(self, student):
+        return self.api.get(f"{self.url}/problems/{student}", headers=self.headers).json()[
+            "questions"
+        ]
+
+    def work(self, student, **bugs):
+        answers = {x["id"]: solve(x, bugs.get(x["id"])) for x in self.problems(student)}
+        return {"student": student, "answers": answers}
+
+    def submit(self, work, headers=None):
+        url, headers = f"{self.url}/submissions?wait=60", headers or self.headers
+        reply = self.api.post(url, content=json.dumps(work), headers=headers)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def gradebook(self, query=""):
+        return list(csv.reader(io.StringIO(self.api.get(f"{self.url}/gradebook{query}").text)))
+
+    def change(self, *questions):
+        reply = self.api.put(f"{self.url}?wait=60", json=SPEC | {"questions": questions})
+        assert reply.status_code == 200, reply.text
+
+
+def test_a_submission_is_graded_as_it_would_be_offline(api):
+    course = Course(api)
+    work = course.work("student-1", reinforce="softmax_overflow")
+    graded = course.submit(work)
+    assert (graded["status"], graded["score"], graded["max_score"]) == ("succeeded", 9, 10)
+    assert graded["questions"][1]["mistakes"] == ["softmax_overflow"]
+    offline = Assignment.parse(course.spec)
+    problems = offline.deal("student-1")
+    assert offline.shown(problems)["questions"] == course.problems("student-1")
+    assert offline.grade(problems, work["answers"]).model_dump()["questions"] == graded["questions"]
+    case = course.problems("student-1")[0]["cases"][0]
+    traced = api.post("/traces", json=case).json()["weights"]
+    assert traced == pytest.approx(work["answers"]["td0"][0]["weights"])
+
+
+def test_a_bad_answer_spoils_no_other_and_stays_text(api):
+    course = Course(api)
+    work = course.work("student-1")
+    work["answers"] |= {"td0": {"error": "<script>\x00\ud800"}, "<b>": math.inf}
+    graded = course.submit(work)
+    assert [x["status"] for x in graded["questions"]] == ["missing", "correct"]
+    url = f"/submissions/{graded['id']}?format="
+    gradescope = api.get(url + "gradescope").json()
+    assert (gradescope["score"], gradescope["output_format"]) == (4, "text")
+    first = gradescope["tests"][0]
+    assert ("<script>" in first["output"], first["output_format"], first["number"]) == (
+        True,
+        "text",
+        "1",
+    )
+    assert api.get(url + "prairielearn").json()["score"] == 0.4
+    empty = course.submit({"student": "student-1", "answers": {}})
+    assert api.get(f"/submissions/{empty['id']}?format=prairielearn").json()["gradable"] is False
+
+
+def test_feedback_is_withheld_as_each_question_says(api):
+    course = Course(
+        api, questions=[TD0 | {"feedback": "verdict"}, REINFORCE | {"visibility": "hidden"}]
+    )
+    graded = course.submit(course.work("student-1", td0="full_gradient", reinforce="whole_return"))
+    assert graded["questions"][0]["mistakes"] == ["full_gradient"]
+    tests = api.get(f"/submissions/{graded['id']}?format=gradescope").json()["tests"]
+    assert (tests[0]["output"], tests[1]["visibility"]) == ("Wrong.", "hidden")
+    prairielearn = api.get(f"/submissions/{graded['id']}?format=prairielearn").text
+    assert "full_gradient" not in prairielearn
+    assert "whole_return" not in prairielearn
+
+
+def test_changing_a_question_regrades_on_the_problems_that_were_answered(api):
+    course = Course(api)
+    before, work = (
+        course.problems("student-1"),
+        course.work("student-1", reinforce="missing_gamma_t"),
+    )
+    url = f"/submissions/{course.submit(work)['id']}"
+    assert api.get(url).json()["score"] == 6
+    lenient = REINFORCE | {"conventions": {"policy_discount": ["gamma_t", "none"]}, "points": 14}
+    course.change(TD0 | {"algorithm": {"kind": "td", "alpha": 0.3}}, lenient)
+    assert api.get(url).json()["score"] == 20
+    after = course.problems("student-1")
+    assert after[0]["cases"][0]["algorithm"]["alpha"] == 0.3
+    assert after[1]["cases"] == before[1]["cases"]
+    assert api.post(f"{course.url}/regrade?wait=60").json()["submissions"] == {"succeeded": 1}
+    assert api.get(url).json()["score"] == 20
+    assert course.submit(work)["score"] == 14
+    assert api.put(course.url, json=SPEC | {"secret": "x" * 20}).status_code == 422
+
+
+def test_problems_outlast_a_change_of_generator(api, monkeypatch):
+    course = Course(api)
+    before, work = course.problems("student-1"), course.work("student-1")
+    monkeypatch.setattr("tilewalk_core.grading.draws.BLOCK", 7)
+    assert course.problems("student-1") == before
+    assert course.submit(work)["score"] == 10
+
+
+def test_our_failure_is_never_a_zero(api, monkeypatch):
+    course = Course(api)
+    work = course.work("student-1")
+    with monkeypatch.context() as patch:
+        patch.setattr(TraceQuestion, "mark", lambda *_: 1 / 0)
+        failed = course.submit(work)
+    assert (failed["status"], failed["score"]) == ("failed", None)
+    assert api.get(f"/submissions/{failed['id']}?format=gradescope").status_code == 409
+    assert course.gradebook()[1][2:5] == ["", "10.0", "failed"]
+    assert course.gradebook("?format=moodle") == [["student", "Lecture"]]
+    api.post(f"{course.url}/regrade")
+    assert course.gradebook()[1][2:5] == ["10.0", "10.0", "succeeded"]
+
+
+@pytest.mark.parametrize(("counts", "score"), [("last", "4.0"), ("best", "10.0")])
+def test_a_batch_and_its_gradebooks(api, counts, score):
+    course = Course(api, counts=counts)
+    works = [course.work("student-1"), course.work("student-1", td0="full_gradient")]
+    works.append(course.work("=1+1/é", td0="full_gradient") | {"name": "@SUM(A1)"})
+    url, retry = f"{course.url}/submissions/batch?wait=60", {"Idempotency-Key": course.url}
+    first, again = (api.post(url, json={"submissions": works}, headers=retry) for _ in range(2))
+    assert [x["score"] for x in first.json()["items"]] == [10, 4, 4]
+    assert (first.status_code, again.json()) == (200, first.json())
+    assert [row[:3] + row[6:] for row in course.gradebook()[:2]] == [
+        ["student", "name", "score", "td0", "reinforce"],
+        ["'=1+1/é", "'@SUM(A1)", "4.0", "0.0", "4.0"],
+    ]
+    assert course.gradebook("?format=moodle")[2] == ["student-1", score]
+    canvas = course.gradebook("?format=canvas&match=sis_user_id")
+    assert canvas[0] == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Lecture"]
+    assert (canvas[1][-1], canvas[3]) == ("10.0", ["student-1", "", "student-1", "", "", score])
+    made = {
+        "question": "td0",
+        "name": "full_gradient",
+        "students": 2,
+        "still": 1 + (counts == "last"),
+    }
+    assert api.get(f"{course.url}/mistakes").json() == {"students": 2, "items": [made]}
+
+
+def test_listing_and_deleting(api):
+    course = Course(api)
+    ids = [course.submit({"student": f"student-{k}", "answers": {}})["id"] for k in range(3)]
+    page = api.get(f"{course.url}/submissions?limit=2").json()
+    rest = api.get(f"{course.url}/submissions?cursor={page['next']}").json()
+    assert [x["id"] for x in page["items"] + rest["items"]] == ids[::-1]
+    assert len(api.get(f"{course.url}/submissions?student=student-1").json()["items"]) == 1
+    assert api.get("/assignments?limit=1").json()["items"][0]["id"] in course.url
+    assert api.delete(f"/submissions/{ids[0]}").status_code == 204
+    assert len(course.gradebook()) == 3
+    assert api.delete(course.url).status_code == 204
+    assert {api.get(url).status_code for url in (course.url, f"/submissions/{ids[1]}")} == {404}
+
+
+def test_bad_requests_name_their_field(api):
+    course = Course(api)
+    for url, body, field in [
+        ("/assignments", SPEC | {"questions": [TD0, TD0]}, "questions.1.id"),
+        ("/assignments", SPEC | {"questions": [TD0 | {"pionts": 1}]}, "questions.0.pionts"),
+        (f"{course.url}/submissions", {"student": " ", "answers": {}}, "student"),
+        (f"{course.url}/submissions", {"student": "student-1", "answers": []}, "answers"),
+    ]:
+        assert api.post(url, json=body).json()["errors"][0]["field"] == field
+    assert api.get(f"{course.url}/problems/{'a' * 201}").status_code == 422
+
+
+def test_each_role_sees_what_it_should(tmp_path):
+    app = create_app(Settings(data_dir=tmp_path))
+    with TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 50000)) as api:
+        teacher, colleague, grader = (
+            new_key(api, x) for x in ("instructor", "instructor", "grader")
+        )
+        student = new_key(api, "student", "student-1")
+        questions = [TD0, REINFORCE | {"visibility": "after_due_date"}]
+        closed = Course(api, teacher)
+        opened = Course(api, teacher, questions=questions, open_to_students=True)
+        graded = f"/submissions/{closed.submit(closed.work('student-1'), grader)['id']}"
+        for url, statuses in {
+            closed.url: [200, 404, 403, 403],
+            f"{closed.url}/gradebook": [200, 404, 403, 403],
+            f"{closed.url}/problems/student-1": [200, 404, 200, 404],
+            f"{opened.url}/problems/student-1": [200, 404, 200, 200],
+            f"{opened.url}/problems/student-2": [200, 404, 200, 404],
+            graded: [200, 404, 200, 404],
+        }.items():
+            callers = (teacher, colleague, grader, student)
+            assert [api.get(url, headers=x).status_code for x in callers] == statuses, url
+        own = api.get(f"{opened.url}/problems/student-1", headers=student).json()
+        assert [question["cases"] for question in own["questions"]] == [[], []]
+        result = opened.submit(opened.work("student-1"), student)
+        assert [result["score"], *(x["score"] for x in result["questions"])] == [None, 6, None]
+        for course, name in ((closed, "student-1"), (opened, "student-2")):
+            work = {"student": name, "answers": {}}
+            assert (
+                api.post(f"{course.url}/submissions", json=work, headers=student).status_code == 404
+            )
