@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from tilewalk_api.charts import grids, vega
-from tilewalk_api.charts.axes import heat_scale
+from tilewalk_api.charts.axes import finite, heat_scale
 from tilewalk_api.charts.labels import counted
 from tilewalk_api.charts.probes import PLANE_POINTS, Plane, snapshot_times
 from tilewalk_api.charts.queuing import queue_view
@@ -91,7 +91,8 @@ def _heights(plane: Plane, config: Config, report: Report) -> Chart:
 def _actions(plane: Plane, report: Report) -> Chart:
     if "action_mean" in report:
         mean = report["action_mean"]
-        scale = {"scheme": "blueorange", "domainMid": 0}
+        reach = float(np.abs(finite([mean])).max(initial=0)) or 1
+        scale: Chart = {"scheme": "blueorange", "domain": [-reach, reach]}
         fill, cells = quantity("action", "Mean action", scale=scale), plane.cells(action=mean)
         return plane.heat(cells, {"fill": fill, "tooltip": vega.tooltip(action="Mean action")})
     names = [str(name) for name in report["actions"]]
