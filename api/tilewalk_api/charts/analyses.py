@@ -57,8 +57,7 @@ def _first(report: Report, *names: str) -> Floats | None:
 
 
 def _profiles(spec: AnalysisSpec, report: Report, values: Floats | None) -> Chart:
-    shares = report["distribution"]
-    kept = np.union1d(vega.spread(len(shares), MOST_POINTS), np.argmax(shares))
+    kept = vega.spread(len(report["states"]), MOST_POINTS)
     x = report["states"][kept]
     truth = "Differential value" if report["values"] is None else "True value"
     profiles = [] if values is None else [Profile(truth, x, values[kept], exact=True)]
@@ -69,4 +68,4 @@ def _profiles(spec: AnalysisSpec, report: Report, values: Floats | None) -> Char
     ]
     if not spec.approximator and report["optimal_values"] is not None:
         profiles.append(Profile("Optimal value", x, report["optimal_values"][kept]))
-    return profiles_view(spec.environment.state_space(), profiles, Profile("μ", x, shares[kept]))
+    return profiles_view(spec.environment.state_space(), profiles, report["distribution"])

@@ -8,13 +8,12 @@ from scipy import special
 from tilewalk_api.charts import vega
 from tilewalk_api.charts.axes import Axis, finite, number_axis
 from tilewalk_api.charts.labels import METRIC_TITLES, signed, time_title
+from tilewalk_api.charts.references import performance_curve
 from tilewalk_api.charts.subject import Subject
 from tilewalk_api.charts.vega import Chart, layer, quantity, rows
 from tilewalk_api.charts.weights import divergence_notes, history
 from tilewalk_core.arrays import Floats
-from tilewalk_core.exact.performance_curve import PerformanceCurve
 from tilewalk_core.experiments.config import Config
-from tilewalk_core.limits import Limits
 
 MOST_ENDS = 200
 PATH_HEIGHT = 190
@@ -67,7 +66,7 @@ def landscape(subject: Subject) -> Chart:
     problem = first.environment, first.discount
     alike = [e for e in subject.entries if (e.config.environment, e.config.discount) == problem]
     learned = list(subject._replace(entries=alike).learned(most))
-    curve = PerformanceCurve(points=199).draw(first.environment, first.discount, Limits())
+    curve = performance_curve(first.environment, first.discount)
     paths, ends, markers, notes = [], [], [], []
     for k, (entry, runs) in enumerate(learned):
         times, weights = history(entry.config, runs)

@@ -37,11 +37,16 @@ def layout_of(environment: Environment) -> Layout:
 
 def maps(subject: Subject, of_policy: bool = False, at_snapshots: bool = False) -> Chart:
     """A panel for each config, or for each snapshot of the first."""
-    most = 1 if at_snapshots else MOST_PANELS
+    environments = [entry.config.environment for entry in subject.entries[:MOST_PANELS]]
+    cells = [each.finite_space().size for each in environments if layout_of(each) == "grid"]
+    panels = min(MOST_PANELS, 2 * grids.MOST_CELLS // max(cells, default=1))
+    most = 1 if at_snapshots else panels
     wanted = [
         (entry, time)
         for entry in subject.entries[:most]
-        for time in (snapshot_times(entry.config) if at_snapshots else [entry.config.length])
+        for time in (
+            snapshot_times(entry.config, panels) if at_snapshots else [entry.config.length]
+        )
     ]
     views, notes = [], subject.scope(most)
     for entry, time in wanted:

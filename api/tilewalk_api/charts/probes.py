@@ -35,9 +35,9 @@ def state_axis(space: Space, field: str = "x", dimension: int = 0) -> Chart:
     return quantity(field, "State", scale={"domain": ends, "nice": False, "zero": False}, axis=axis)
 
 
-def snapshot_times(config: Config) -> list[int]:
+def snapshot_times(config: Config, most: int = MOST_SNAPSHOTS) -> list[int]:
     times = sorted({*config.snapshots, config.length})
-    return [times[k] for k in vega.spread(len(times), MOST_SNAPSHOTS)]
+    return [times[k] for k in vega.spread(len(times), most)]
 
 
 class Plane(NamedTuple):

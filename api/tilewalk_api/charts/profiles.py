@@ -47,7 +47,7 @@ class Profile(NamedTuple):
 
 
 def profiles_view(
-    space: Space, profiles: Sequence[Profile], shares: Profile | None, picks: bool = True
+    space: Space, profiles: Sequence[Profile], shares: Floats | None, picks: bool = True
 ) -> Chart:
     """`shares` is μ, drawn on a scale of its own as in the book."""
     x, y = state_axis(space), _value_axis(profiles)
@@ -74,7 +74,7 @@ def profiles_view(
     size = {"width": vega.WIDTH, "height": vega.HEIGHT}
     if shares is None:
         return lines | size
-    both = [_shares_view(shares, x), lines]
+    both = [_shares_view(space, shares), lines]
     return {"layer": both, "resolve": {"scale": {"y": "independent"}}, **size}
 
 
@@ -94,16 +94,20 @@ def _value_axis(profiles: Sequence[Profile]) -> Axis:
     return number_axis("Value", finite([each.values for each in profiles]), fences)
 
 
-def _shares_view(shares: Profile, x: Chart) -> Chart:
+def _shares_view(space: Space, shares: Floats) -> Chart:
+    assert isinstance(space, Finite)
+    # The start of a walk is a spike one state wide, which even spacing would miss.
+    kept = np.union1d(vega.spread(space.size, MOST_POINTS), np.argmax(shares))
+    x, states, shares = state_axis(space), kept + space.first, shares[kept]
     axis = {"orient": "right", "grid": False, "titleColor": vega.GREY, "labelColor": vega.GREY}
-    top = float(shares.values.max()) * 1.05 or 1
+    top = float(shares.max()) * 1.05 or 1
     scale = {"domain": [0, top], "nice": False}
     y = quantity("share", "μ: share of time in the state (grey)", axis=axis, scale=scale)
     style = {"color": "#dcdcdc", "aria": False}
-    if len(shares.x) > FEW_STATES:
-        data = rows(x=shares.x, share=shares.values)
+    if len(states) > FEW_STATES:
+        data = rows(x=states, share=shares)
         return layer("area", data, {"x": x, "y": y}, line=OUTLINE, **style)
-    data = rows(x=shares.x - 0.4, x2=shares.x + 0.4, share=shares.values)
+    data = rows(x=states - 0.4, x2=states + 0.4, share=shares)
     place = {"x": x, "x2": {"field": "x2"}, "y": y, "y2": {"datum": 0}}
     return layer("rect", data, place, opacity=0.6, **style)
 
@@ -145,7 +149,7 @@ def value_profiles(subject: Subject) -> Chart:
         ]
         shares = None
         if "distribution" in first and isinstance(space, Finite):
-            shares = Profile("μ", x, first["distribution"])
+            shares = config.truth().distribution
             if len(entries) == 1 and (limit := limiting_fit(config)):
                 name, fit = limit
                 profiles.append(Profile(name, x, fit.values[first["states"] - space.first], True))

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tilewalk_api.charts.labels import signed
 from tilewalk_core.algorithms.base import PolicyGradient
 from tilewalk_core.approximators.base import LinearApproximator
-from tilewalk_core.environments.base import model_of
+from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.fits import Fit, fit_operations, fits, require_fit
 from tilewalk_core.exact.optimal import best_in
 from tilewalk_core.exact.performance_curve import PerformanceCurve
 from tilewalk_core.experiments.config import VALUE_ERRORS, Config
 from tilewalk_core.limits import Limits
+from tilewalk_core.memo import remembered
 from tilewalk_core.spaces import Actions, Finite
 
 # A picture should not wait long for one line.
@@ -88,10 +89,15 @@ def _optimum(config: Config, metric: str) -> Reference | None:
         return None
     gamma = config.discount if metric == "performance" else 1.0
     if acts_alike_everywhere(config):
-        [best, *_] = PerformanceCurve(points=19).draw(environment, gamma, Limits())["marks"]
+        best = performance_curve(environment, gamma)["marks"][0]
         return Reference("Best stochastic policy", best["performance"])
     best_level = best_in(environment, gamma).from_start(model_of(environment))
     return Reference("Optimal policy", best_level)
+
+
+@remembered
+def performance_curve(environment: Environment, gamma: float) -> dict[str, Any]:
+    return PerformanceCurve().draw(environment, gamma, Limits())
 
 
 def acts_alike_everywhere(config: Config) -> bool:

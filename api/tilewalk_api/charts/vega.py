@@ -50,7 +50,7 @@ LOOK = {
     "view": {"stroke": None},
     "title": {"fontSize": 12, "fontWeight": "normal", "color": INK},
     "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": "normal"}
-    | {"gridColor": "#ececec", "titlePadding": 8},
+    | {"gridColor": "#ececec", "titlePadding": 8, "labelSeparation": 3},
     "legend": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
     | {"labelLimit": 520, "symbolOpacity": 1},
     "header": {"labelFontSize": 12, "labelLimit": 260},
