@@ -164,6 +164,7 @@ def test_a_batch_and_its_gradebooks(api, counts, score):
         "still": 1 + (counts == "last"),
     }
     assert api.get(f"{course.url}/mistakes").json() == {"students": 2, "items": [made]}
+    assert "td0: full gradient" in api.get(f"{course.url}/mistakes/plot?format=vega-lite").text
 
 
 def test_listing_and_deleting(api):

@@ -6,9 +6,11 @@ from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from tilewalk_api.callers import Caller, Instructor
+from tilewalk_api.charts import mistakes_chart
 from tilewalk_api.replies import Json
 from tilewalk_api.routers.assignments import find, wait_for_all
 from tilewalk_api.routers.grading_replies import MISTAKES
+from tilewalk_api.routers.plots import PICTURE, EaselDep
 from tilewalk_api.service import Service, ServiceDep, Wait
 from tilewalk_core.grading import Assignment
 from tilewalk_core.grading.gradebook import (
@@ -55,6 +57,17 @@ async def get_mistakes(
     """The mistakes that the most students made, by question."""
     assignment, attempts = await _class_of(service, caller, id, wait)
     return Json(await run_in_threadpool(commonest_mistakes, assignment, attempts))
+
+
+@router.get("/mistakes/plot", response_class=Response, responses=PICTURE)
+async def plot_mistakes(
+    id: str, caller: Instructor, service: ServiceDep, easel: EaselDep, wait: Wait = PATIENCE
+) -> Response:
+    """The same as a picture."""
+    assignment, attempts = await _class_of(service, caller, id, wait)
+    return await easel.reply(
+        lambda: mistakes_chart(commonest_mistakes(assignment, attempts), assignment.title)
+    )
 
 
 async def _class_of(
