@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 POLL_SECONDS, QUIET_POLL_SECONDS = 0.5, 20.0
+GRADING_WAIT = 30
+"""Seconds that a report of scores waits for grading under way."""
 
 
 class Client:
@@ -171,12 +173,15 @@ class Client:
     def platform_report(self, submission_id: str, format: str) -> Data:
         """A graded submission as the results.json of `gradescope` or `prairielearn`."""
         path = route("submissions", submission_id)
-        return self._transport.json("GET", path, query={"format": format})
+        return self._transport.json("GET", path, query={"format": format, "wait": GRADING_WAIT})
 
-    def gradebook(self, assignment_id: str, format: str | None = None) -> str:
+    def gradebook(
+        self, assignment_id: str, format: str | None = None, match: str | None = None
+    ) -> str:
         """Every student's score as CSV: plain, or laid out for `canvas` or `moodle`."""
         path = route("assignments", assignment_id, "gradebook")
-        return self._transport.send("GET", path, query={"format": format}).text
+        query = {"format": format, "match": match, "wait": GRADING_WAIT}
+        return self._transport.send("GET", path, query=query).text
 
     def _create(self, path: str, body: Data, idempotency_key: str | None) -> Data:
         key = idempotency_key or uuid.uuid4().hex
