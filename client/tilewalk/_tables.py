@@ -83,7 +83,7 @@ def _notes(configs: list[Data]) -> Iterable[str]:
     exact = [config["exact"] or {} for config in configs]
     [(best, td), *others] = {(each.get("best_rmsve"), each.get("td_rmsve")) for each in exact}
     if best is not None and td is not None and not others:
-        yield f"Exactly, the best weights have an rmsve of {best:.4g}, and TD(0)'s limit {td:.4g}."
+        yield f"Exact rmsve: {best:.4g} for the best weights, {td:.4g} at the TD fixed point."
     if truncated := sum(config["truncated_episodes"] for config in configs):
         caps = sorted({each["max_steps"] for each in configs if each["truncated_episodes"]})
         runs = sum(config["truncated_runs"] for config in configs)
