@@ -1,5 +1,6 @@
 """The client's grading calls, against a real server."""
 
+import csv
 import json
 import math
 
@@ -34,7 +35,8 @@ def test_from_an_assignment_file_to_a_gradebook(client, tmp_path):
     graded = client.grade(id, STUDENT, {"q1": right})
     assert graded.score == graded.max_score == client.submission(graded.id).score == 10
     assert client.platform_report(graded.id, "prairielearn")["score"] == 1
-    assert client.gradebook(id).splitlines()[1].startswith(f"{STUDENT},10")
+    [row] = csv.DictReader(client.gradebook(id).splitlines())
+    assert (row["student"], float(row["score"])) == (STUDENT, 10)
 
 
 def test_a_bad_assignment_names_its_field(client):
