@@ -1,11 +1,11 @@
-"""Fuzz a server of its own, with Numba's bounds checks on: first with seeded specs, MDPs and
-traces, then with schemathesis. Exits with 1 on a 5xx, crash, hang or reply outside the schema.
+"""Fuzz a server of its own, with Numba's bounds checks on: first with seeded specs, MDPs,
+traces and answers, then with schemathesis. Exits with 1 on a 5xx, crash, hang or reply outside the
+schema.
 
     uv run python -m benchmarks.fuzzing [--quick] [--seed N]
 """
 
 import argparse
-import itertools
 import json
 import subprocess
 import sys
@@ -13,22 +13,21 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.fuzzing.inputs import EDGES, HOSTILE, Inputs
+from benchmarks.fuzzing import campaigns
+from benchmarks.fuzzing.inputs import Inputs
 from benchmarks.fuzzing.probe import HANG_SECONDS, Probe
 from tests.support.servers import Api, Deployment
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,"
 CHECKS += "response_schema_conformance"
-PARTS = {"environment": "environments", "approximator": "approximators", "algorithm": "algorithms"}
-NEVER_RUN = {"runs": 10**9}
-"""The number of runs is checked last, so such a spec is validated in full and never compiled."""
 
 
 class Effort(NamedTuple):
     rounds: int
     """Of requests that compile no learner."""
-    kinds: float
-    """The share of the catalog to go through field by field."""
+    fields: float
+    """The share to try of all odd values in all fields."""
+    assignments: int
     methods: int
     """Compiled and run, each with several settings."""
     examples: int
@@ -36,68 +35,17 @@ class Effort(NamedTuple):
     phases: str
 
 
-FULL = Effort(2000, 1, 60, 100, "examples,coverage,fuzzing")
-QUICK = Effort(40, 0.03, 1, 3, "examples,fuzzing")
+FULL = Effort(2000, 1, 150, 60, 100, "examples,coverage,fuzzing")
+QUICK = Effort(25, 0.005, 4, 1, 2, "fuzzing")
 
 
-def fuzz_requests(probe, inputs):
-    method = inputs.method()
-    if trace := probe.call("POST", "/traces", method):
-        replay = {name: method[name] for name in ("environment", "approximator", "algorithm")}
-        for _ in range(5):
-            probe.call("POST", "/traces", inputs.spoiled(replay | {"episodes": trace["episodes"]}))
-        probe.call("POST", "/traces", inputs.spoiled(method), format="table")
-    for route, body in (("/analyses", inputs.analysis()), ("/features", inputs.features())):
-        probe.call("POST", route, body)
-        probe.call("POST", route, inputs.spoiled(body))
-    probe.call("POST", "/experiments", inputs.spoiled(inputs.experiment()) | NEVER_RUN)
-
-
-def fuzz_fields(probe, inputs, share):
-    """Every odd value in every field of every kind of part, or a `share` of those kinds."""
-    for name, section in PARTS.items():
-        for entry in inputs.catalog[section]:
-            if inputs.random() >= share:
-                continue
-            methods = (inputs.method(**{name: entry}) for _ in range(200))
-            method = next(each for each in methods if probe.call("POST", "/traces", each))
-            for field, value in itertools.product(entry["fields"], EDGES + HOSTILE):
-                changed = method | {name: method[name] | {field: value}}
-                if probe.call("POST", "/traces", changed):
-                    probe.call("POST", "/experiments", changed | NEVER_RUN)
-                    setting = {part: changed[part] for part in ("environment", "approximator")}
-                    probe.call("POST", "/analyses", setting | {"gamma": 0.9})
-
-
-def run_experiment(probe, spec):
-    """Its id, if it was accepted."""
-    if not (experiment := probe.call("POST", "/experiments", spec, wait=HANG_SECONDS - 5)):
-        return None
-    if experiment["status"] != "succeeded":
-        probe.note(f"an experiment is {experiment['status']}: {experiment['error']}", spec)
-    for route, operations in probe.openapi["paths"].items():
-        if route.startswith("/experiments/{id}/"):
-            for method in operations:
-                probe.call(method.upper(), route, id_=experiment["id"], cause=spec)
-    return experiment["id"]
-
-
-def fuzz_method(probe, inputs):
-    for _ in range(1000):
-        if id_ := run_experiment(probe, spec := inputs.experiment()):
-            for _ in range(5):
-                run_experiment(probe, inputs.nudged(spec))
-            return id_
-    raise RuntimeError("no experiment was accepted")
-
-
-def run_schemathesis(api, folder, effort, seed, experiment_id):
-    """Whether it passed. Results are asked of a real experiment, and nothing waits."""
-    (folder / "schemathesis.toml").write_text(
-        '[parameters]\n"query.wait" = 0\n'
-        '[[operations]]\ninclude-path-regex = "^/experiments/.id./"\n'
-        f'parameters = {{ "path.id" = "{experiment_id}" }}\n'
-    )
+def run_schemathesis(api, folder, effort, seed, real_ids):
+    """Whether it passed. Routes below a resource get a real one's id, and nothing waits."""
+    config = '[parameters]\n"query.wait" = 0\n'
+    for resource, id_ in real_ids.items():
+        config += f'[[operations]]\ninclude-path-regex = "^/{resource}/.id./"\n'
+        config += f'parameters = {{ "path.id" = "{id_}", "query.wait" = 0 }}\n'
+    (folder / "schemathesis.toml").write_text(config)
     options = {
         "header": f"Authorization: {api.client.headers['Authorization']}",
         "checks": CHECKS,
@@ -123,10 +71,15 @@ def main(folder, effort, seed):
         api.client.headers["Authorization"] = f"Bearer {key}"
         probe, inputs = Probe(api.client), Inputs(seed, api.client.get("/catalog").json())
         for _ in range(effort.rounds):
-            fuzz_requests(probe, inputs)
-        fuzz_fields(probe, inputs, effort.kinds)
-        experiment_ids = [fuzz_method(probe, inputs) for _ in range(effort.methods)]
-        passed = run_schemathesis(api, folder, effort, seed, experiment_ids[0])
+            campaigns.fuzz_requests(probe, inputs)
+        campaigns.fuzz_fields(probe, inputs, effort.fields)
+        experiment_ids = [campaigns.fuzz_method(probe, inputs) for _ in range(effort.methods)]
+        assignment_ids = [campaigns.fuzz_grading(probe, inputs) for _ in range(effort.assignments)]
+        real_ids = {
+            "experiments": experiment_ids[0],
+            "assignments": max(filter(None, assignment_ids), default="none"),
+        }
+        passed = run_schemathesis(api, folder, effort, seed, real_ids)
         if not api.running():
             probe.note("the server died", None)
         for line in api.output().splitlines():

@@ -91,6 +91,38 @@ class Inputs(random.Random):
         state = [self.choice([0, *EDGES[:8]]) for _ in range(width)] or self.choice([0, 1])
         return self.setting() | {"states": [state]}
 
+    def question(self):
+        method = self.method()
+        replayed = {name: method[name] for name in ("environment", "approximator", "algorithm")}
+        thresholds = [{"reach": 0}]
+        kinds = {
+            "trace": replayed,
+            "features": self.setting(),
+            "exact": self.analysis(),
+            "performance": self.setting()
+            | {"thresholds": thresholds, "rollouts": 2, "max_steps": 20},
+            "curve": {"experiment": method | {"runs": 30}},
+        }
+        [kind] = self.choices(list(kinds), [10, 4, 4, 1, 1])  # the last two compile
+        return {"id": "q1", "kind": kind, "points": 1, **kinds[kind]}
+
+    def answer(self, problem):
+        """Of about the right shape, so that it is judged and not just dismissed."""
+
+        def numbers(count):
+            return [self.choice([*EDGES, math.nan, math.inf]) for _ in range(count)]
+
+        def entry(case):
+            start = case.get("approximator", {}).get("initial_weights")
+            size = len(start) if isinstance(start, list) else self.randint(1, 8)
+            return {"weights": numbers(size), "updates": [numbers(size)], "values": numbers(size)}
+
+        if problem["kind"] == "curve":
+            return {"runs": [numbers(self.choice([2, 3]))] * 30}
+        return (
+            [entry(case) for case in problem["cases"]] if problem["kind"] == "trace" else entry({})
+        )
+
     def spoiled(self, body):
         """A copy with one value, anywhere, replaced or removed."""
         body = copy.deepcopy(body)

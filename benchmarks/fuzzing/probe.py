@@ -8,6 +8,7 @@ import httpx2
 import jsonschema_rs
 
 HANG_SECONDS = 60
+STUDENT = "student-1"
 
 
 class Probe:
@@ -23,10 +24,11 @@ class Probe:
         """The JSON of a reply that succeeded, or None."""
         content = None if body is None else json.dumps(body)
         self.sent.append(cause or body)
-        headers = {"X-Request-Id": f"seeded-{len(self.sent) - 1}"}
+        headers = dict.fromkeys(("X-Request-Id", "Idempotency-Key"), f"seeded-{len(self.sent) - 1}")
+        path = route.format(id=id_, student=STUDENT)
         try:
             reply = self.client.request(
-                method, route.format(id=id_), content=content, params=params, headers=headers
+                method, path, content=content, params=params, headers=headers
             )
         except httpx2.TransportError as error:
             self.note(f"{method} {route}: {type(error).__name__}", cause or body)

@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -6,6 +7,7 @@ from sqlalchemy import func, select, update
 
 from tests.support.callers import ENDLESS, SPEC, serving
 from tilewalk_api import retention
+from tilewalk_core.limits import Limits
 from tilewalk_store import tables
 from tilewalk_store.settings import Settings
 from tilewalk_worker import logs
@@ -81,3 +83,9 @@ def test_listing_filters_and_pages(tmp_path):
         assert names(tag=["a", "b"]) == names(name="0%") == ["100%"]
         assert names(status="failed") == []
         assert api.get("/experiments").json()["items"][-1]["tags"] == ["a", "b"]
+
+
+def test_the_docs_state_every_limit():
+    page = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    for name, default in Limits():
+        assert f"| `{name}` | {default:,} |" in page
