@@ -33,10 +33,10 @@ class JobMetrics(Collector):
 
     def collect(self) -> list[Metric]:
         with self.database.read() as connection:
-            return [*_depths(connection), *_recent(connection)]
+            return [*_totals(connection), *_recent(connection)]
 
 
-def _depths(connection: Connection) -> Iterator[Metric]:
+def _totals(connection: Connection) -> Iterator[Metric]:
     waiting = queue.waiting(connection)
     depth = GaugeMetricFamily("tilewalk_queue_depth", "Shards that wait.", labels=["lane"])
     for lane in LANES:
@@ -46,6 +46,8 @@ def _depths(connection: Connection) -> Iterator[Metric]:
     for kind, status, count in upkeep.job_counts(connection):
         stored.add_metric([kind, status], count)
     yield stored
+    meaning = "Times that a shard of a stored job was queued again because its worker was lost."
+    yield GaugeMetricFamily("tilewalk_retries", meaning, upkeep.retries(connection))
 
 
 def _recent(connection: Connection) -> Iterator[Metric]:

@@ -34,7 +34,7 @@ class KeySpec(Spec):
 
     role: Role
     name: Annotated[Text, Field(min_length=1)]
-    """For people to read. Keys with the same name share nothing."""
+    """Whose key it is; for a student, the id that assignments know them by."""
     owner: Text | None = None
     """Another key's owner, to take over what that key made; `local` for what was made without."""
 

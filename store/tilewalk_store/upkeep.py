@@ -18,6 +18,11 @@ def job_counts(connection: Connection) -> Sequence[Row[str, str, int]]:
     return connection.execute(select(*groups, func.count()).group_by(*groups)).all()
 
 
+def retries(connection: Connection) -> int:
+    retried = select(func.sum(jobs.c.retries)).where(jobs.c.retries > 0)
+    return int(connection.scalar(retried) or 0)
+
+
 def ended_within(connection: Connection, seconds: float) -> Sequence[Row[str, str, Any, float]]:
     """(kind, status, seconds queued or None, seconds in all) for each job that ended lately."""
     spans = jobs.c.started_at - jobs.c.created_at, jobs.c.finished_at - jobs.c.created_at

@@ -35,6 +35,9 @@ def test_metrics_of_jobs_are_the_same_from_every_service(database_settings):
         assert metric(other, "tilewalk_jobs_ended_per_second") == pytest.approx(3 / 300)
         assert metric(other, "tilewalk_job_latency_seconds", until="finished", quantile="0.5") > 0
         assert metric(other, "tilewalk_queue_depth") == 0
+        with other.app.state.service.database.write() as connection:
+            connection.execute(update(tables.jobs).values(retries=2))
+        assert metric(other, "tilewalk_retries") == 6
         other.post("/experiments", json=ENDLESS | {"runs": 1000})
         assert metric(other, "tilewalk_queue_depth", lane="large") > 0
 

@@ -18,7 +18,7 @@ def keys() -> None:
 @click.option(
     "--role", required=True, type=click.Choice(["admin", "instructor", "grader", "student"])
 )
-@click.option("--name", required=True, help="Whose key it is, for people to read.")
+@click.option("--name", required=True, help="Whose key it is; for a student, their id.")
 @click.option(
     "--owner",
     help="Take over what was made by another key's owner (see 'keys list'), or by 'local' "
