@@ -19,7 +19,8 @@ def fuzz_requests(probe, inputs):
             probe.call("POST", "/traces", inputs.spoiled(replay | {"episodes": trace["episodes"]}))
         probe.call("POST", "/traces", inputs.spoiled(method), format="table")
     for route, body in (("/analyses", inputs.analysis()), ("/features", inputs.features())):
-        probe.call("POST", route, body)
+        if probe.call("POST", route, body):
+            probe.call("POST", f"{route}/plot", body, format="vega-lite")
         probe.call("POST", route, inputs.spoiled(body))
     probe.call("POST", "/experiments", inputs.spoiled(inputs.experiment()) | NEVER_RUN)
 
