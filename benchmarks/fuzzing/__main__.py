@@ -35,7 +35,7 @@ class Effort(NamedTuple):
     phases: str
 
 
-FULL = Effort(2000, 1, 150, 60, 100, "examples,coverage,fuzzing")
+FULL = Effort(2000, 1, 150, 60, 100, "examples,fuzzing")
 QUICK = Effort(25, 0.005, 4, 1, 2, "fuzzing")
 
 
