@@ -56,7 +56,7 @@ def summary_text(spec: Data, summary: Data) -> str:
         [
             *(config["params"].get(path) for path in paths),
             config["runs"],
-            *(_final(config["final"].get(metric)) for metric in metrics),
+            *(_final(config["final"].get(metric), metric) for metric in metrics),
             f"{config['truncated_episodes']:,}",
             len(config["diverged_runs"]),
         ]
@@ -69,17 +69,18 @@ def summary_text(spec: Data, summary: Data) -> str:
     return "\n\n".join([title, table(rows, headings), *(["\n".join(notes)] if notes else [])])
 
 
-def _final(final: Data | None) -> str | None:
+def _final(final: Data | None, metric: str) -> str | None:
     if final is None:
         return None
-    if final["mean"] is None:
+    # One collapsed policy swamps the mean of J.
+    if final["mean"] is None or (metric == "performance" and final["stderr"] is not None):
         return "no mean" if final["median"] is None else f"median {final['median']:.4g}"
     return f"{final['mean']:.4g}" + ("" if final["stderr"] is None else f" ± {final['stderr']:.2g}")
 
 
 def _notes(configs: list[Data]) -> Iterable[str]:
     if any(final["stderr"] is not None for each in configs for final in each["final"].values()):
-        yield "Each final value is the mean ± its standard error over runs."
+        yield "± follows a mean over runs, and gives its standard error."
     exact = [config["exact"] or {} for config in configs]
     [(best, td), *others] = {(each.get("best_rmsve"), each.get("td_rmsve")) for each in exact}
     if best is not None and td is not None and not others:
