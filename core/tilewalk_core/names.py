@@ -1,3 +1,6 @@
 """Names that replies use, kept apart so that code which only reads replies imports little."""
 
 WEIGHT_SETS = ("weights", "critic_weights", "secondary_weights")
+
+NEVER = 2**62
+"""A time that no run reaches."""

@@ -12,6 +12,7 @@ from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.exact.solvers import Unsolved
 from tilewalk_core.experiments.config import FROM_THE_START, VALUE_ERRORS, Config
 from tilewalk_core.experiments.standing import Standing
+from tilewalk_core.names import NEVER
 from tilewalk_core.randomness import stream_seed
 from tilewalk_core.running import gauges
 from tilewalk_core.running import recorder as slots
@@ -22,7 +23,6 @@ from tilewalk_core.running.tally import CANCELLED, RUN
 from tilewalk_core.running.world import Unobserved
 from tilewalk_core.spaces import Finite
 
-NEVER = 2**62
 COLUMNS = {
     "return": slots.REWARDS_COLUMN,
     "average_reward": slots.REWARDS_COLUMN,
@@ -42,7 +42,7 @@ class Results:
     """`steps`, `truncated`, `diverged_at` (0 if it did not), `final_…` for each metric and, on a
     finite environment, the rows of a `Standing` as `exact`."""
     curves: Records
-    """Each metric, and `reached`: the time up to which the run is done."""
+    """Each metric, and `reached`: the time up to which the run is done, `NEVER` if it diverged."""
     weights: Records
     """`weights` and `critic_weights`, and the `…_snapshots` of each."""
 
@@ -114,7 +114,7 @@ class Batch:
         }
         if self._standing:
             outcomes["exact"] = self._standing.rows
-        curves["reached"] = np.where(diverged_at > 0, config.length, reached)
+        curves["reached"] = np.where(diverged_at > 0, NEVER, reached)
         return Results(records(outcomes), records(curves), self._weights(totals))
 
     def _weights(self, totals: Ints) -> Records:

@@ -10,6 +10,7 @@ from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.spec import Params
 from tilewalk_core.experiments.standing import summarise
 from tilewalk_core.experiments.statistics import describe, plain
+from tilewalk_core.names import NEVER
 
 Report = dict[str, Any]
 
@@ -77,10 +78,11 @@ def curve_so_far(config: Config, runs: Records | None, metric: str) -> tuple[Int
 
 
 def _furthest(runs: Records | None) -> tuple[int, Ints]:
-    """The latest time that any run has reached, and the runs that have."""
+    """The latest time that a sound run has reached, and the runs that have, or have diverged."""
     reached = np.zeros(0, np.int64) if runs is None else runs["reached"]
-    latest = int(reached.max(initial=-1))
-    return latest, np.flatnonzero(reached == latest)
+    sound = reached[reached != NEVER]
+    latest = int((sound if sound.size else reached).max(initial=-1))
+    return latest, np.flatnonzero(reached >= latest)
 
 
 def weights(dataset: Dataset) -> Report:
