@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from tilewalk_api import problems, reference, retention, routing
+from tilewalk_api import page, problems, reference, retention, routing
 from tilewalk_api.exchanges import Exchanges
 from tilewalk_api.gate import Gate
 from tilewalk_api.replies import Json
@@ -72,6 +72,7 @@ def create_app(settings: Settings) -> FastAPI:
     for router in ROUTERS:
         routing.include(app, router)
     reference.install(app)
+    page.install(app)
     app.add_middleware(Gate, settings)
     app.add_middleware(Exchanges)
     return app

@@ -10,6 +10,7 @@ from tilewalk_core.approximators import APPROXIMATORS
 from tilewalk_core.approximators.initial import DISTRIBUTIONS
 from tilewalk_core.environments import ENVIRONMENTS
 from tilewalk_core.environments.base import Environment
+from tilewalk_core.exact.request import AnalysisSpec
 from tilewalk_core.experiments.spec import ExperimentSpec
 from tilewalk_core.optimizers import OPTIMIZERS
 from tilewalk_core.policies import POLICIES
@@ -26,6 +27,7 @@ SECTIONS: dict[str, tuple[type[Spec], ...]] = {
     "optimizers": OPTIMIZERS,
     "distributions": DISTRIBUTIONS,
 }
+REQUESTS: dict[str, type[Spec]] = {"experiment": ExperimentSpec, "analysis": AnalysisSpec}
 
 METRICS = {
     "return": "The undiscounted sum of an episode's rewards: the mean since the previous point.",
@@ -41,14 +43,16 @@ METRICS = {
 @functools.cache
 def catalog() -> dict[str, Any]:
     """Fields are JSON schemas, whose references point into `$defs`."""
-    schema = ExperimentSpec.model_json_schema()
-    definitions = schema.pop("$defs")
+    requests, definitions = {}, dict[str, Any]()
+    for name, request in REQUESTS.items():
+        schema = request.model_json_schema()
+        definitions |= schema["$defs"]
+        requests[name] = {"fields": _fields(request, schema), "required": schema["required"]}
     sections = {
         section: [_entry(spec, definitions[spec.__name__]) for spec in specs]
         for section, specs in SECTIONS.items()
     }
-    experiment = {"fields": _fields(ExperimentSpec, schema), "required": schema["required"]}
-    return {**sections, "metrics": METRICS, "experiment": experiment, "$defs": definitions}
+    return {**sections, "metrics": METRICS, **requests, "$defs": definitions}
 
 
 def example_of(spec: type[Spec]) -> dict[str, Any]:

@@ -1,0 +1,53 @@
+// Numbers, names and formulas as people read them.
+
+import { h } from "./dom.js";
+import { isObject } from "./json.js";
+
+const MOST_ENTRIES = 6;
+const SYMBOLS = { alpha: "α", beta: "β", gamma: "γ", epsilon: "ε", lambda: "λ", sigma: "σ" };
+
+/** Any value of a reply. A long list is cut short. */
+export function shown(value, digits = 4) {
+  if (value == null) return "–";
+  if (Array.isArray(value)) {
+    const entries = value.slice(0, MOST_ENTRIES).map((each) => shown(each, digits));
+    return `(${entries.join(", ")}${value.length > MOST_ENTRIES ? ", …" : ""})`;
+  }
+  if (isObject(value)) {
+    const { kind, ...fields } = value;
+    const inner = Object.entries(fields).filter(([, x]) => x != null);
+    const text = inner.map(([name, x]) => `${symbol(name)} = ${shown(x, digits)}`).join(", ");
+    return kind && text ? `${kind} (${text})` : (kind ?? text);
+  }
+  if (typeof value !== "number") return String(value);
+  const rounded = Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits));
+  const extreme = rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e12);
+  return (extreme ? rounded.toExponential() : String(rounded)).replaceAll("-", "−");
+}
+
+export const symbol = (name) => SYMBOLS[name] ?? name;
+
+export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const label = (name) =>
+  name in SYMBOLS ? `${words(name)} ${SYMBOLS[name]}` : name.length > 1 ? words(name) : name;
+
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const moment = (text) =>
+  new Date(text).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export const badge = (status) => h("span", { class: `badge ${status}` }, status);
+
+/** The service's descriptions put names between backticks. */
+export const prose = (text = "") =>
+  text.split("`").map((part, k) => (k % 2 ? h("code", {}, part) : part));
+
+/** With real subscripts and superscripts, since few fonts have all of Unicode's. */
+export function formula(text) {
+  const parts = text.split(/([ₐ-ₜᵢ₀-₎]+|_[\p{L}]+)|([ᵗⁿʷᶿᵀ⁻¹]+|\^\p{L})/u);
+  const script = (tag, part) => h(tag, {}, part.replace(/^[_^]/, "").normalize("NFKC"));
+  const typeset = (part, k) => (k % 3 && part ? script(k % 3 === 1 ? "sub" : "sup", part) : part);
+  return h("span", { class: "formula" }, parts.map(typeset));
+}

@@ -1,0 +1,14 @@
+// JSON in which a whole number too large for JavaScript, such as a seed, keeps every digit.
+
+export const isHuge = (text) => /^\d+$/.test(text) && !Number.isSafeInteger(Number(text));
+
+/** Such a number becomes a string, which the service reads as the number. */
+export const parseJson = (text) =>
+  /\d{16}/.test(text.replace(/\.\d+/g, ""))
+    ? JSON.parse(text, (_key, value, context) => (isHuge(context?.source) ? context.source : value))
+    : JSON.parse(text);
+
+export const isObject = (value) => value?.constructor === Object;
+
+export const pick = (object, names) =>
+  Object.fromEntries(names.filter((name) => name in object).map((name) => [name, object[name]]));

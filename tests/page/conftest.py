@@ -1,0 +1,44 @@
+"""Chromium on a real server. Every test also checks where the page went and what it logged."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.servers import Deployment, program
+
+PATIENCE_MS = 90_000
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture(scope="package")
+def server(browser, tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("page")) as deployment:
+        yield deployment.api()
+
+
+@pytest.fixture
+def refusals():
+    """The statuses that a test provokes. Chromium logs each as an error of its own."""
+    return set()
+
+
+@pytest.fixture
+def page(browser, server, refusals):
+    permissions = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(base_url=server.url, permissions=permissions) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page, urls, errors = context.new_page(), [], []
+        page.on("request", lambda request: urls.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        yield page
+    own = (f"{server.url}/", f"blob:{server.url}/", "data:")
+    assert [url for url in urls if not url.startswith(own)] == []
+    assert [text for text in errors if not any(f"status of {x} " in text for x in refusals)] == []

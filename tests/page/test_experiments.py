@@ -1,0 +1,108 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.pages import CORRIDOR, MARKUP, downloaded, finished, fits_the_window, press
+
+
+def test_a_newcomer_reproduces_figure_13_1_and_steps_through_an_episode(page, server):
+    page.goto("/")
+    press(page, "Run Figure 13.1")
+    expect(page.get_by_role("status")).to_have_text("succeeded")
+    for text in ("Figure 13.1", "α = 2^-12", "α = 2^-13", "α = 2^-14", "Total reward per episode"):
+        expect(page.locator(".chart svg")).to_contain_text(text)
+    expect(page.get_by_role("row").filter(has_text="best").last).to_contain_text("2^-13")
+
+    page.locator("main").get_by_role("link", name="Step through").click()
+    expect(page.locator(".equation")).to_contain_text("∇ln π")
+    press(page, "Next →")
+    expect(page.get_by_role("heading", name="Update 2 of")).to_contain_text("t = 1")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Figure 13.1")
+
+
+def test_the_preset_that_is_an_analysis_is_solved(page):
+    page.goto("/")
+    press(page, "Solve Example 13.1")
+    expect(page.locator(".chart svg")).to_contain_text("Example 13.1")
+    expect(page.locator(".facts")).to_contain_text("J = −11.66 at 0.5858")
+
+
+def test_charts_switch_survive_a_reload_and_download(page, server):
+    id = finished(server, CORRIDOR)
+    page.goto(f"/#/experiments/{id}")
+    page.get_by_label("Metric").select_option("steps")
+    expect(page.locator(".chart svg")).to_contain_text("Steps per episode")
+    press(page, "Policy")
+    page.reload()
+    expect(page.get_by_role("button", name="Policy")).to_have_attribute("aria-pressed", "true")
+    assert b"<svg" in downloaded(page, "Save SVG")
+    curves = server.client.get(f"/experiments/{id}/curves?format=csv").content
+    assert downloaded(page, "Curves CSV") == curves
+
+
+def test_curves_grow_until_cancelled_and_then_it_is_deleted(page, server):
+    endless = CORRIDOR | {"episodes": 10**9, "runs": 1, "record_every": 10**5}
+    endless["algorithm"] = {"kind": "reinforce", "alpha": 1e-6}
+    id = server.client.post("/experiments", json=endless).json()["id"]
+    page.goto(f"/#/experiments/{id}")
+    line = page.locator(".chart .mark-line path").first
+    expect(line).not_to_have_attribute("d", line.get_attribute("d"))
+    assert 0 < float(page.get_by_label("Progress").get_attribute("value")) < 1
+    press(page, "Cancel")
+    expect(page.get_by_role("status")).to_have_text("cancelled")
+    expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete")
+    expect(page.locator("h1")).to_have_text("Experiments")
+    assert server.client.get(f"/experiments/{id}").status_code == 404
+
+
+def test_filtering_and_comparing_keep_names_and_tags_as_text(page, server):
+    page.set_viewport_size({"width": 360, "height": 700})
+    tags = [MARKUP]
+    finished(server, CORRIDOR | {"name": "untagged"})
+    finished(server, CORRIDOR | {"name": "w" * 200, "tags": tags, "gamma": 0.9})
+    finished(server, CORRIDOR | {"name": MARKUP, "tags": tags})
+    page.goto("/#/experiments")
+    page.locator(".tag").first.click()
+    expect(page.locator("a.name")).to_have_text([MARKUP, "w" * 200])
+    assert fits_the_window(page)
+    for tick in page.get_by_role("checkbox").all():
+        tick.check()
+    press(page, "Compare ticked")
+    expect(page.locator(".chart svg")).to_contain_text("<img src=x")
+    expect(page.get_by_label("Differences").locator("td")).to_have_text(["gamma", "1", "0.9"])
+    assert fits_the_window(page)
+
+    page.go_back()
+    page.get_by_label("Name contains").fill("ONERROR")
+    expect(page).to_have_url(re.compile("name=ONERROR"))
+    page.reload()
+    expect(page.locator("a.name")).to_have_text([MARKUP])
+    page.locator("a.name").click()
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator(".chart svg")).to_be_visible()
+    assert page.locator("main img").count() == 0
+    assert fits_the_window(page)
+
+
+def test_a_broken_link_says_what_is_wrong(page, refusals):
+    refusals.add(404)
+    for address, message in {
+        "experiments/abc": "No experiment has the id 'abc'",
+        "new?spec=%7B%22env": "cut short",
+        "nowhere": "no such page",
+    }.items():
+        page.goto(f"/#/{address}")
+        expect(page.get_by_role("alert")).to_contain_text(message)
+
+
+def test_the_api_reference_works_with_no_internet(page):
+    page.goto("/")
+    page.get_by_role("link", name="API").click()
+    page.locator('[data-path="/health"]').click()
+    press(page, "Try it out")
+    press(page, "Execute")
+    expect(page.locator(".live-responses-table tbody")).to_contain_text("200")

@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.pages import CORRIDOR, MARKUP, downloaded, press, with_spec
+from tests.support.servers import Deployment, program
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """A service with keys, whose `client` is an admin's."""
+    with Deployment(tmp_path_factory.mktemp("keys")) as deployment:
+        api = deployment.api()
+        api.client.headers["Authorization"] = f"Bearer {new_key(api, 'admin')}"
+        yield api
+
+
+def new_key(server, role):
+    return server.client.post("/keys", json={"role": role, "name": f"{role}-1"}).json()["key"]
+
+
+def sign_in(page, key):
+    page.get_by_label("Key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def test_a_key_is_asked_for_and_stays_out_of_addresses_and_copies(page, server, refusals):
+    refusals.add(401)
+    key, urls = new_key(server, "student"), []
+    page.on("request", lambda request: urls.append(request.url))
+    page.goto(with_spec("new", CORRIDOR | {"name": MARKUP}))
+    sign_in(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
+    sign_in(page, key)
+    expect(page.locator("#caller")).to_contain_text("student-1")
+    expect(page.get_by_role("link", name="Grades")).to_be_hidden()
+
+    page.get_by_text("Copy as curl or Python").click()
+    program("curl")
+    for language, runner in {"curl": program("sh"), "Python": sys.executable}.items():
+        press(page, f"Copy {language}")
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert key not in copied
+        environment = {"PATH": os.environ["PATH"], "TILEWALK_KEY": key}
+        reply = json.loads(subprocess.check_output([runner, "-c", copied], env=environment))
+        assert (reply["status"], reply["name"]) == ("succeeded", MARKUP)
+
+    press(page, "Run")
+    assert downloaded(page, "Weights CSV").count(b"\n") > 1
+    assert key not in " ".join([*urls, page.url, page.content()])
+    press(page, "Sign out")
+    expect(page.get_by_label("Key")).to_be_visible()
+    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
