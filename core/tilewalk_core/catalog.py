@@ -12,6 +12,8 @@ from tilewalk_core.environments import ENVIRONMENTS
 from tilewalk_core.environments.base import Environment
 from tilewalk_core.exact.request import AnalysisSpec
 from tilewalk_core.experiments.spec import ExperimentSpec
+from tilewalk_core.grading import Assignment
+from tilewalk_core.grading.questions import QUESTIONS
 from tilewalk_core.optimizers import OPTIMIZERS
 from tilewalk_core.policies import POLICIES
 from tilewalk_core.schedules import SCHEDULES
@@ -27,7 +29,11 @@ SECTIONS: dict[str, tuple[type[Spec], ...]] = {
     "optimizers": OPTIMIZERS,
     "distributions": DISTRIBUTIONS,
 }
-REQUESTS: dict[str, type[Spec]] = {"experiment": ExperimentSpec, "analysis": AnalysisSpec}
+REQUESTS: dict[str, type[Spec]] = {
+    "experiment": ExperimentSpec,
+    "analysis": AnalysisSpec,
+    "assignment": Assignment,
+}
 
 METRICS = {
     "return": "The undiscounted sum of an episode's rewards: the mean since the previous point.",
@@ -52,6 +58,7 @@ def catalog() -> dict[str, Any]:
         section: [_entry(spec, definitions[spec.__name__]) for spec in specs]
         for section, specs in SECTIONS.items()
     }
+    requests["assignment"]["questions"] = [_entry(x, definitions[x.__name__]) for x in QUESTIONS]
     return {**sections, "metrics": METRICS, **requests, "$defs": definitions}
 
 

@@ -122,7 +122,8 @@ def requeue_all(connection: Connection, assignment_id: str, work: Work) -> list[
     """Removing a job takes its lease from any worker, so no stale result can follow."""
     added = []
     for id_, owner in _ids_and_owners(connection, assignment_id):
-        job_store.remove(connection, id_)
+        # Unannounced, so that whoever waits for the grade goes on waiting.
+        connection.execute(delete(jobs).filter_by(id=id_))
         connection.execute(_CHANGE, {"submission": id_, "result": None})
         added.append(job_store.add(connection, KIND, owner, [work], id_=id_))
     return added

@@ -18,6 +18,7 @@ from benchmarks.grading.questions import (
     WALK,
 )
 from tests.support.grading import Exam, checked
+from tilewalk_core.catalog import catalog
 from tilewalk_core.errors import Refusal
 
 EXPERIMENT = {
@@ -39,6 +40,11 @@ BEST_POLICY = {
 }
 
 
+def test_the_catalogs_examples_can_be_set():
+    for entry in catalog()["assignment"]["questions"]:
+        assert Exam(entry["example"]).sit().grade(None).status == "missing"
+
+
 def own_runs(count, alpha=0.05):
     runs = td_on_the_walk(np.random.default_rng(1), 30 * count, 30, alpha, 100, 10, 10)
     return runs.reshape(count, 30, -1)
@@ -52,7 +58,8 @@ def test_curves_from_other_random_numbers_pass_and_a_doubled_step_fails():
         30,
         [*range(31)],
     )
-    assert all(sitting.grade({"runs": x.round(4).tolist()}).score == 1 for x in own_runs(50))
+    # At the stated 0.1%, two false failures in 100 would happen once in 200 tries.
+    assert sum(sitting.grade({"runs": x.round(6).tolist()}).score for x in own_runs(100)) >= 99
     results = [sitting.grade({"runs": x.tolist()}) for x in own_runs(20, alpha=0.1)]
     assert all(x.status == "wrong" and "rmsve is lower" in x.feedback for x in results)
 

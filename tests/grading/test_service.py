@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from starlette.testclient import TestClient
@@ -193,9 +194,24 @@ def test_bad_requests_name_their_field(api):
     assert api.get(f"{course.url}/problems/{'a' * 201}").status_code == 422
 
 
+def served(settings):
+    return TestClient(create_app(settings), "http://127.0.0.1", client=("127.0.0.1", 50000))
+
+
+def test_regrading_while_students_submit_leaves_no_stale_grade(database_settings):
+    with served(database_settings) as api, ThreadPoolExecutor(4) as pool:
+        course = Course(api)
+        url = f"{course.url}/submissions"
+        replies = pool.map(lambda k: api.post(url, json=course.work(str(k))), range(16))
+        for points in (7, 8, 9):
+            course.change(TD0 | {"points": points}, REINFORCE)
+        assert {reply.status_code for reply in replies} == {202}
+        assert [row[2] for row in course.gradebook()[1:]] == ["13.0"] * 16
+        assert api.delete(course.url).status_code == 204
+
+
 def test_each_role_sees_what_it_should(tmp_path):
-    app = create_app(Settings(data_dir=tmp_path))
-    with TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 50000)) as api:
+    with served(Settings(data_dir=tmp_path)) as api:
         teacher, colleague, grader = (
             new_key(api, x) for x in ("instructor", "instructor", "grader")
         )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tests.support.grading import Exam, by_tracing, checked
 from tilewalk_core.algorithms import ALGORITHMS
 from tilewalk_core.errors import Refusal
 from tilewalk_core.grading import Assignment
+from tilewalk_core.grading.questions import QUESTIONS
 from tilewalk_core.spec import kind_of
 
 TD0 = trace_question("td0")
@@ -181,7 +183,7 @@ def test_missing_and_malformed_are_not_wrong(answer, status):
 
 @pytest.mark.parametrize("number", [math.nan, math.inf, None, "NaN"])
 def test_an_overflow_is_wrong_and_diagnosed(number):
-    result = Exam(TD0).sit().grade([{"weights": [number] * 10}] * 4)
+    result = Exam(trace_question("reinforce")).sit().grade([{"weights": [number, 0]}] * 4)
     assert (result.status, result.mistakes) == ("wrong", ["not_finite"])
 
 
@@ -229,6 +231,12 @@ def test_problems_are_the_same_in_every_release():
     cases = Exam(TD0).sit().cases
     drawn = [(x["gamma"], x["approximator"]["initial_weights"], x["episodes"]) for x in cases]
     assert hashlib.sha256(json.dumps(drawn).encode()).hexdigest()[:16] == "0df26deda7d48b75"
+
+
+def test_the_docs_list_every_mistake():
+    page = (Path(__file__).parents[2] / "docs/grading.md").read_text(encoding="utf-8")
+    kinds = [x for x in QUESTIONS if hasattr(x, "mistake_names")]
+    assert [x for kind in kinds for x in kind.mistake_names() if f"`{x}`" not in page] == []
 
 
 def test_students_see_neither_hidden_cases_nor_their_features():

@@ -18,6 +18,7 @@ from tilewalk_core.spec import Spec, Text, quoted, storable, suggestion
 
 Student = Annotated[
     str,
+    Field(coerce_numbers_to_str=True),
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     AfterValidator(storable),
 ]

@@ -21,17 +21,19 @@ from tilewalk_core.memo import remembered
 SEED = 0x5EED_0F_7113_3A1C
 """Of the grader's own runs: fixed, so that a regrade repeats them, and nobody's default."""
 WINDOWS = 6
-CENTRE_SHARE, SPREAD_SHARE = 0.6, 0.1
+CENTRE_SHARE, SPREAD_SHARE = 0.5, 0.05
 """Of the false-fail rate. The rest is held back, since the limits are themselves estimates."""
 DRAWS_PAST_LIMIT = 100
 TIE = 1e-3
 """Means this near, as a share of their size, count as equal: students round their curves."""
 RIDGE = 0.02
 """Keeps windows that move together from making much of a tiny difference between them."""
+OUTLYING = 2.0
+"""A normal score."""
 
 
 class Verdict(NamedTuple):
-    off_centre: bool
+    differs: bool
     too_alike: bool
     points: range
     """The window in which the runs are furthest from the reference."""
@@ -58,9 +60,11 @@ class Reference:
         offset, spread = _statistics(scores @ self.whitener)
         k = int(np.argmax(np.abs(means := scores.mean(axis=0))))
         window = range(self.edges[k], self.edges[k + 1])
-        return Verdict(
-            bool(offset > self.centre_limit), bool(spread < self.spread_limit), window, means[k] > 0
-        )
+        too_alike = bool(spread < self.spread_limit)
+        # Runs beyond all the reference's share one rank, which says nothing of their spread.
+        astray = abs(means[k]) > OUTLYING
+        differs = bool(offset > self.centre_limit) or too_alike
+        return Verdict(differs, too_alike and not astray, window, means[k] > 0)
 
 
 def runs_of(config: Config, count: int) -> list[range]:

@@ -91,7 +91,7 @@ def wrong_solutions(
         yield UNWEIGHTED, solution(spec, quantity, reading | {"error": "unweighted"})
     if quantity.endswith("rmsve") and (root := solution(spec, quantity, reading)) is not None:
         yield SQUARED, root**2
-    if has_last_reward(spec.environment):
+    if has_last_reward(spec.environment) and not spec.is_heavy():
         with suppress(Refusal):
             yield LAST_REWARD, solution(spec, quantity, reading | {"last_reward": "zero"})
 

@@ -21,7 +21,9 @@ def several_steps(method: Method) -> bool:
     return getattr(method.algorithm, "n", 1) > 1
 
 
-def _bootstrapping_from(where: Callable[[Steps, int], State], found: str) -> Mistake:
+def _bootstrapping_from(
+    where: Callable[[Steps, int], State], found: str, same_action: bool = True
+) -> Mistake:
     """`where` gives the terminal state's stand-in, from the episode and the last position."""
 
     def go_on(steps: Steps, method: Method) -> Steps:
@@ -29,14 +31,16 @@ def _bootstrapping_from(where: Callable[[Steps, int], State], found: str) -> Mis
             return steps
         space = method.environment.state_space()
         s = where(steps, space.size - 1) if isinstance(space, Finite) else steps.states[-1]
-        return Steps([*steps.states, s], [*steps.actions, steps.actions[-1]], steps.rewards, False)
+        a = steps.actions[-1] if same_action else 0
+        return Steps([*steps.states, s], [*steps.actions, a], steps.rewards, False)
 
     rule = "A terminal state is worth 0, so the last target is the reward alone."
     found = f"bootstraps from the terminal state, taken for {found}"
     return Mistake("terminal_bootstrap", found, rule, episodes=each_episode(go_on), when=bootstraps)
 
 
-FROM_STATE_LEFT = _bootstrapping_from(lambda steps, last: steps.states[-1], "the state just left")
+STATE_LEFT = (lambda steps, last: steps.states[-1]), "the state just left"
+FROM_STATE_LEFT = _bootstrapping_from(*STATE_LEFT)
 NEIGHBOURS: tuple[Callable[[Steps, int], State], ...] = (
     lambda steps, last: 0,
     lambda steps, last: last,
@@ -114,6 +118,7 @@ SKIPPED_TAIL = SKIPPED.form(
 
 MISTAKES = (
     FROM_STATE_LEFT,
+    _bootstrapping_from(*STATE_LEFT, same_action=False).form(screened=False),
     *(_bootstrapping_from(where, "its neighbour").form(screened=False) for where in NEIGHBOURS),
     FROM_STATE_LEFT.form(episodes=None, parts=(BootstrapAtTheEnd,), when=several_steps),
     Mistake(
@@ -142,5 +147,10 @@ MISTAKES = (
     SKIPPED_TAIL.form(
         "makes no update at all when an episode is shorter than n",
         parts=skipping(lambda steps, t, method: _steps_left(steps, 0, method) < 0),
+    ),
+    SKIPPED_TAIL.form(
+        "makes no update at all unless an episode is longer than n",
+        parts=skipping(lambda steps, t, method: _steps_left(steps, 0, method) <= 0),
+        screened=False,
     ),
 )

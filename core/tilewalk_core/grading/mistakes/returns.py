@@ -1,5 +1,6 @@
 """Mistakes in a Monte Carlo method's returns, and other orders for its updates."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -42,12 +43,18 @@ def _from_the_end(values: Floats) -> Floats:
     return np.cumsum(values[::-1])[::-1]
 
 
+def _forward(R: Floats, gamma: float) -> Floats:
+    """G ← R + γG, run the wrong way through the rewards."""
+    return np.array(list(itertools.accumulate(R, lambda G, r: r + gamma * G)))
+
+
 class CarriedOver(Override):
     of = LEARNERS
-    carried = 0.0
+    carried, discounted = 0.0, True
 
     def returns(self, T: int) -> Floats:
-        G = super().returns(T)[:T] + self.carried * self.gamma ** np.arange(T, 0, -1.0)
+        shares = self.gamma ** np.arange(T, 0, -1.0) if self.discounted else 1.0
+        G = super().returns(T)[:T] + self.carried * shares
         self.carried = G[0]
         return G
 
@@ -89,8 +96,15 @@ POLICY_SUMMED = SUMMED.form(
     when=lambda method: SUMMED.when(method) and len(method.algorithm.roles(method)) > 1,
 )
 
+CARRIED = Mistake(
+    "return_carried_over",
+    "carries the return on from the episode before",
+    RULE,
+    parts=(CarriedOver,),
+)
 LATE = "leaves Rₜ₊₁ out of Gₜ"
 FIRST = "sums the first T − t rewards, not the last"
+PAST = "sums the rewards up to time t, not those after it"
 NORMALISED = "centres and scales the returns within each episode"
 
 MISTAKES = (
@@ -98,6 +112,8 @@ MISTAKES = (
     _returns("return_off_by_one", LATE, lambda G, R, g: np.append(G[1:], 0.0)),
     _returns("return_off_by_one", LATE, lambda G, R, g: G - R).form(screened=False),
     _returns("first_rewards", FIRST, lambda G, R, g: np.cumsum(_powers(g, R) * R)[::-1]),
+    _returns("first_rewards", FIRST, lambda G, R, g: _forward(R, g)[::-1]).form(screened=False),
+    _returns("first_rewards", PAST, lambda G, R, g: _forward(R, g)).form(screened=False),
     _returns("normalised_returns", NORMALISED, lambda G, R, g: (G - G.mean()) / (G.std() or 1)),
     _returns(
         "normalised_returns",
@@ -114,10 +130,6 @@ MISTAKES = (
         "adds up the rewards without discounting them",
         lambda G, R, g: _from_the_end(R),
     ).form(screened=False),
-    Mistake(
-        "return_carried_over",
-        "carries the return on from the episode before",
-        RULE,
-        parts=(CarriedOver,),
-    ),
+    CARRIED,
+    CARRIED.form(parts=(CarriedOver.but(discounted=False),), screened=False),
 )

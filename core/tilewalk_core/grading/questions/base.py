@@ -48,6 +48,8 @@ class Question(Spec):
     visibility: Visibility = "visible"
     """When students see the result at all."""
 
+    example: ClassVar[dict[str, Any]]
+    """Fields for a small instance, shown in the catalog and tried by the tests."""
     marking_fields: ClassVar[set[str]] = set()
     """Fields, beside those above, that change how answers are marked and not what is asked."""
 

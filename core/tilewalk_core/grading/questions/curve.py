@@ -49,6 +49,16 @@ class CurveQuestion(Question):
     reference_runs: Annotated[int, Field(ge=LEAST_REFERENCE_RUNS, le=100_000)] | None = None
     """How many runs answers are compared with: 4000, or fewer if they are slow."""
 
+    example: ClassVar[dict[str, Any]] = {
+        "id": "q1",
+        "experiment": {
+            "environment": {"kind": "random_walk"},
+            "approximator": {"kind": "aggregation", "groups": 10},
+            "algorithm": {"kind": "td", "alpha": 0.05},
+            "episodes": 100,
+            "runs": 30,
+        },
+    }
     marking_fields: ClassVar[set[str]] = {"false_fail_rate", "reference_runs"}
 
     def resolved(self, limits: Limits) -> Self:
@@ -100,7 +110,7 @@ class CurveQuestion(Question):
             runs = self._reference(config, reading)
             verdicts.append(verdict := runs.judge(curves))
             unheard_of = overflowed and not runs.ever_diverges
-            if not (verdict.off_centre or verdict.too_alike or unheard_of):
+            if not (verdict.differs or unheard_of):
                 return Mark(1.0, ["Your runs agree with the reference runs.", BLIND_SPOT])
         if overflowed or verdicts[0].too_alike:
             diagnosis = NOT_FINITE if overflowed else TOO_ALIKE

@@ -1,6 +1,6 @@
 """Exact questions: values, μ, fixed points, J or ∇J."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -42,12 +42,20 @@ class ExactQuestion(OneCaseQuestion):
     quantities: Annotated[list[Quantity], Field(min_length=1)] = ["values"]
     """What is asked. Each earns an equal share."""
 
+    example: ClassVar[dict[str, Any]] = {
+        "id": "q1",
+        "environment": {"kind": "cliff_walking"},
+        "quantities": ["values", "distribution"],
+    }
+
     @classmethod
     def mistake_names(cls) -> list[str]:
         return NAMES
 
     def resolved(self, limits: Limits) -> Self:
-        AnalysisSpec.parse(self._settings()).resolved(limits)
+        if AnalysisSpec.parse(self._settings()).resolved(limits).is_heavy() and self.personal():
+            reason = "this is too large to solve anew for each student"
+            raise Refusal("environment", f"{reason}; give gamma and any weights, or fewer states")
         spec = AnalysisSpec.parse(self.draw(Draws("samples")))
         for quantity in self.quantities:
             if solution(spec, quantity, {}) is None:

@@ -1,6 +1,6 @@
 """Feature questions: a tile coder or another feature map, on given states."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -30,6 +30,12 @@ class FeaturesQuestion(OneCaseQuestion):
     """A linear one."""
     states: Annotated[int, Field(ge=2, le=300)] = 48
     """How many states each student gets."""
+
+    example: ClassVar[dict[str, Any]] = {
+        "id": "q1",
+        "environment": {"kind": "mountain_car"},
+        "approximator": {"kind": "tiles"},
+    }
 
     @classmethod
     def mistake_names(cls) -> list[str]:

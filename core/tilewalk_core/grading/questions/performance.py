@@ -64,6 +64,12 @@ class PerformanceQuestion(Question):
     max_steps: Count = 1000
     """The cap on each of those."""
 
+    example: ClassVar[dict[str, Any]] = {
+        "id": "q1",
+        "environment": {"kind": "cliff_walking"},
+        "approximator": {"kind": "tabular"},
+        "thresholds": [{"reach": -13}, {"reach": -17, "credit": 0.5}],
+    }
     marking_fields: ClassVar[set[str]] = {"thresholds", "rollouts"}
 
     def resolved(self, limits: Limits) -> Self:

@@ -1,7 +1,7 @@
 """Trace questions: given starting weights and episodes, where do the weights end up?"""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -56,6 +56,13 @@ class TraceQuestion(NumericQuestion):
     `POST /traces`, the same for everyone, which take what they leave out from the question."""
     length: Annotated[int, Field(ge=1, le=100)] | None = None
     """Of a generated episode: n + 4 steps, or n + 2 for work by hand."""
+
+    example: ClassVar[dict[str, Any]] = {
+        "id": "q1",
+        "environment": {"kind": "random_walk"},
+        "approximator": {"kind": "aggregation", "groups": 10},
+        "algorithm": {"kind": "td", "alpha": 0.1},
+    }
 
     @classmethod
     def mistake_names(cls) -> list[str]:

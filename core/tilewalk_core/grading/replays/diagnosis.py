@@ -82,6 +82,9 @@ class Diagnoser:
     def _stands_out(self, suspect: Suspect, k: int) -> bool:
         """One case is evidence only where the mistake is far from right."""
         case = self._cases[k]
+        if not finite(self._answers[k]):  # any NaN is like any other, so all must be explained
+            overflowed = [j for j in self._wrong if not finite(self._answers[j])]
+            return all(self._reproduces(suspect, j) for j in overflowed)
         far = self._rules.distance(case, case.outcome(suspect.changes)) >= MARGIN
         return far and self._reproduces(suspect, k)
 
