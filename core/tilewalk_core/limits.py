@@ -47,13 +47,14 @@ class Limits(BaseModel):
         what = Limits.model_fields[name].description
         return f"the limit '{name}' is {getattr(self, name):,} {what}"
 
-    def require(self, name: str, amount: float, field: str) -> None:
+    def require(self, name: str, amount: float, field: str, fix: str = "") -> None:
         """Refuse, blaming `field`, if `amount` is past the limit called `name`."""
         limit = getattr(self, name)
         if amount > limit:
             what = Limits.model_fields[name].description
             asked = f"{amount:,.0f}" if amount < 1e15 else "more than 10^15"
-            raise Refusal(field, f"needs {asked} {what}; the limit '{name}' is {limit:,}")
+            fault = f"needs {asked} {what}; the limit '{name}' is {limit:,}"
+            raise Refusal(field, f"{fault}; {fix}" if fix else fault)
 
 
 UNLIMITED = Limits(**dict.fromkeys(Limits.model_fields, 2**62))

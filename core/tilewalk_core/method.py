@@ -43,6 +43,9 @@ class Method(Spec):
     def step_cap(self) -> int:
         return self.max_steps or self.environment.default_max_steps(self.algorithm.predicts)
 
+    def runs_in_steps(self) -> bool:
+        return False
+
     def typical_steps(self) -> float:
         """Roughly how long an episode is."""
         return min(self.environment.typical_steps(), self.step_cap)
@@ -69,6 +72,8 @@ class Method(Spec):
 
     def resolved(self, limits: Limits) -> Self:
         """These settings, checked against each other and the limits, with every default filled."""
+        if self.runs_in_steps() and (algorithm := self.algorithm.in_steps()) is not self.algorithm:
+            return self.replace(algorithm=algorithm).resolved(limits)
         with within("environment"):
             environment = self.environment.resolved(limits)
         cap = self.max_steps or min(self.step_cap, limits.episode_steps)

@@ -30,6 +30,8 @@ FALLING = {"kind": "linear", "start": 0.02, "over": 200}
 CRITIC = {"approximator": TILES, "alpha": 0.01}
 ACTOR_CRITIC = {"kind": "actor_critic", "alpha": 0.001, "critic": CRITIC}
 CONTINUING_CRITIC = ACTOR_CRITIC | {"beta": 0.1}
+LINE = {"kind": "polynomial", "order": 1}
+OVERFLOWING = {"kind": "softmax", "approximator": LINE, "weights": [1.7e308] * 4}
 
 
 def spec(environment, approximator, algorithm, **more):
@@ -151,14 +153,19 @@ HUGE_WALK = {"kind": "random_walk", "states": 10**6}
         (spec(WALK, TABULAR, TRUE_ONLINE | ADAM), "algorithm.optimizer", "sgd"),
         (spec(WALK, FOURIER, TD_LAMBDA | {"trace": "replacing"}), "algorithm.trace", "0 or 1"),
         (spec(WALK, TILES, SARSA_LAMBDA | {"clear_traces": True}), "algorithm.clear_traces", "set"),
-        (spec(WALK, TABULAR, {"kind": "lstd", "alpha": 0.1}), "algorithm.alpha", "unknown"),
+        (spec(WALK, TABULAR, DP, policy=OVERFLOWING), "policy.weights", "overflows"),
+        (
+            spec(WALK, TABULAR, TDC | {"behaviour": OVERFLOWING}),
+            "algorithm.behaviour.weights",
+            "overflows",
+        ),
         (spec(HUGE_WALK, TABULAR, {"kind": "lstd"}), "approximator", "lstd_entries"),
         (spec(HUGE_WALK, TABULAR, DP), "environment", "sweep_moves"),
         (spec(PENDULUM, TILES, DP), "algorithm.kind", "finite"),
         (spec(SMOOTH_PENDULUM, TILES, SARSA_LAMBDA), "algorithm.kind", "continuous"),
         (spec(WALK, TABULAR, DIFFERENTIAL), "algorithm", "continuing"),
         (spec(PENDULUM, TILES, DIFFERENTIAL, gamma=0.9), "gamma", "average reward"),
-        (spec(PENDULUM, TILES, ACTOR_CRITIC, steps=5), "algorithm.beta", "required"),
+        (spec(PENDULUM, TILES, ACTOR_CRITIC, steps=5, gamma=0.9), "gamma", "average reward"),
         (spec(PENDULUM, TILES, DIFFERENTIAL | {"n": 10**12}), "algorithm.n", "limit"),
         (spec(WALK, TABULAR, TD_LAMBDA, steps=5), "steps", "continuing"),
         (spec(PENDULUM, TILES, TD_LAMBDA, steps=5, episodes=2), "steps", "only one"),
@@ -186,3 +193,20 @@ def test_replays_that_lack_something(algorithm, episode, field):
     with pytest.raises(Refusal) as refused:
         traced(baird(algorithm, episodes=[{"states": [0], "rewards": [0]} | episode]))
     assert refused.value.faults[0].field == field
+
+
+def test_actor_critic_in_steps_learns_the_average_reward_by_default():
+    method = spec(PENDULUM, TILES, ACTOR_CRITIC, steps=5)
+    explicit = method | {"algorithm": ACTOR_CRITIC | {"beta": 0.01}}
+    assert planned(method).spec == planned(explicit).spec
+    assert traced(method) == traced(explicit)
+
+
+def test_lstd_drops_a_step_size():
+    method = spec(WALK, TABULAR, {"kind": "lstd", "alpha": 0.1}, episodes=1)
+    assert planned(method).spec.algorithm.model_dump() == {"kind": "lstd", "epsilon": 0.001}
+
+
+def test_a_trace_that_is_too_long_says_how_to_shorten_it():
+    with pytest.raises(Refusal, match=r"trace_numbers.*max_steps"):
+        traced(spec(PENDULUM, {"kind": "tiles"}, SARSA_LAMBDA, steps=5000))

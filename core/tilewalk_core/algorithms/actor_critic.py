@@ -1,16 +1,14 @@
 """Actor–critic: one-step (λ = 0) or with traces (§13.5), episodic or continuing (§13.6)."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from tilewalk_core.algorithms.average_reward import AverageReward, new_average_reward
+from tilewalk_core.algorithms.average_reward import DEFAULT_BETA, AverageReward, new_average_reward
 from tilewalk_core.algorithms.base import Critic, Learner, PolicyGradient, Role
 from tilewalk_core.algorithms.eligibility import Eligibility, lifetime, new_eligibility, trace_cost
 from tilewalk_core.algorithms.loops import step_by_step
 from tilewalk_core.compiled.parts import part
-from tilewalk_core.environments.base import Environment
-from tilewalk_core.errors import Refusal
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.policies.base import Differentiable
 from tilewalk_core.running.assembly import Assembly
@@ -99,7 +97,7 @@ class ActorCritic(PolicyGradient):
     """The critic's, λʷ. By default the same as `lambda`."""
     beta: AnyRate | None = None
     """For a continuing task: the step size of R̄, the estimate of the average reward, which then
-    takes the place of discounting."""
+    takes the place of discounting. In a run measured in `steps` it is 0.01 by default."""
 
     example: ClassVar[dict[str, Any]] = {
         "alpha": 0.01,
@@ -123,11 +121,9 @@ class ActorCritic(PolicyGradient):
     def roles(self, method: "Method") -> dict[str, Role]:
         return super().roles(method) | {"critic_weights": self.critic.role("critic")}
 
-    def check_run(self, environment: Environment, in_steps: bool) -> None:
-        super().check_run(environment, in_steps)
-        if in_steps and not self.averages_reward():
-            reason = "a run in steps learns the average reward, and this is its step size"
-            raise Refusal("algorithm.beta", f"is required: {reason}; try 0.01")
+    def in_steps(self) -> Self:
+        """γᵗ would soon stop the actor from learning, so this is the continuing box."""
+        return self if self.averages_reward() else self.replace(beta=DEFAULT_BETA)
 
     def lambdas(self) -> tuple[float, float]:
         """The actor's and the critic's."""

@@ -7,6 +7,8 @@ from tilewalk_core.compiled.parts import part
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.schedules import AnyRate, Rate
 
+DEFAULT_BETA = 0.01
+
 
 @part
 class AverageReward(NamedTuple):

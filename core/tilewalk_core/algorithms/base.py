@@ -1,6 +1,6 @@
 """What every algorithm offers, and its families."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol, Self
 
 from pydantic import AfterValidator, Field
 
@@ -81,6 +81,10 @@ class Algorithm(Spec):
     def averages_reward(self) -> bool:
         """Whether it learns R̄, the average reward, in place of discounting."""
         return False
+
+    def in_steps(self) -> Self:
+        """This algorithm, with the defaults of a run that is measured in steps."""
+        return self
 
     def sweeps(self) -> bool:
         """Whether it samples nothing, and makes one sweep of the model per episode or step."""

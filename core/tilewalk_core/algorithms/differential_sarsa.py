@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal, NamedTuple
 
-from tilewalk_core.algorithms.average_reward import AverageReward, new_average_reward
+from tilewalk_core.algorithms.average_reward import DEFAULT_BETA, AverageReward, new_average_reward
 from tilewalk_core.algorithms.base import ActionValueControl, Learner
 from tilewalk_core.algorithms.loops import n_steps_behind
 from tilewalk_core.algorithms.returns import discounted_rewards
@@ -55,7 +55,7 @@ class DifferentialSarsa(NStepMethod, ActionValueControl):
     """Sarsa for continuing tasks: no discount, and each reward counts less the average reward."""
 
     kind: Literal["differential_sarsa"] = "differential_sarsa"
-    beta: AnyRate = 0.01
+    beta: AnyRate = DEFAULT_BETA
     """The step size of R̄, the estimate of the average reward, which starts at 0."""
 
     rule: ClassVar[str] = (

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tilewalk_core.algorithms.base import Algorithm, Learner
 from tilewalk_core.algorithms.loops import step_by_step
@@ -78,8 +78,8 @@ class LeastSquares(NamedTuple):
 class Lstd(Algorithm):
     """After each step, solve for the TD fixed point of all the steps so far.
 
-    It has no step size, and its first update overwrites the initial weights. With d features a
-    step takes d² time and memory.
+    It has no step size, so an `alpha` is dropped, and its first update overwrites the initial
+    weights. With d features a step takes d² time and memory.
     """
 
     kind: Literal["lstd"] = "lstd"
@@ -89,6 +89,14 @@ class Lstd(Algorithm):
     example: ClassVar[dict[str, Any]] = {"epsilon": 0.1}
     rule: ClassVar[str] = "Â ← Â + xₜ (xₜ − γxₜ₊₁)ᵀ; b̂ ← b̂ + Rₜ₊₁ xₜ; w ← Â⁻¹b̂"
     predicts: ClassVar[bool] = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_alpha(cls, data: Any) -> Any:
+        """So that the spec of any other prediction method works with only its kind changed."""
+        if isinstance(data, dict):
+            return {name: value for name, value in data.items() if name != "alpha"}
+        return data
 
     def check(self, method: "Method", limits: Limits) -> None:
         super().check(method, limits)

@@ -48,7 +48,7 @@ class OffPolicy(Prediction):
             if not isinstance(space, Finite):
                 return
             wanted = method.policy.table(environment)
-            taken = self.followed(method).table(environment)
+            taken = self.followed(method).finite_table(environment)
             if len(missing := np.argwhere((wanted > 0) & (taken == 0))):
                 s, a = missing[0]
                 never = f"action {environment.action_space().show(a)} in state {space.show(s)}"

@@ -67,6 +67,8 @@ def check_sweeps(method: "Method", limits: Limits) -> None:
     with within("algorithm.kind"):
         method.environment.finite_space()
     limits.require("sweep_moves", model_of(method.environment).move_count(), "environment")
+    with within("policy"):
+        method.policy.finite_table(method.environment)
 
 
 def sweep_cost(method: "Method", of_one_state: float) -> float:

@@ -54,6 +54,9 @@ class Config(Method):
     def spacing(self) -> int:
         return self.record_every or -(-self.length // DEFAULT_POINTS)
 
+    def runs_in_steps(self) -> bool:
+        return self.steps is not None
+
     def point_count(self) -> int:
         """With the point before learning."""
         return -(-self.length // self.spacing) + 1
@@ -88,7 +91,7 @@ class Config(Method):
             raise Refusal("steps" if environment.continuing() else "episodes", "is required")
         if self.episodes is not None and self.steps is not None:
             raise Refusal("steps", "takes the place of episodes; give only one of them")
-        algorithm.check_run(environment, in_steps=self.steps is not None)
+        algorithm.check_run(environment, self.runs_in_steps())
         if max(self.snapshots, default=0) > self.length:
             raise Refusal("snapshots", f"must be at most the number of {self.unit}, {self.length}")
 

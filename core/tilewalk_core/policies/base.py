@@ -2,9 +2,12 @@
 
 from typing import Any, Protocol, Self
 
+import numpy as np
+
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
 from tilewalk_core.environments.base import Environment
+from tilewalk_core.errors import Refusal
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.limits import Limits
 from tilewalk_core.randomness import Stream
@@ -58,3 +61,11 @@ class Policy(Spec):
     def table(self, environment: Environment) -> Floats:
         """π(a | s) as states × actions, for a finite environment."""
         raise NotImplementedError
+
+    def finite_table(self, environment: Environment) -> Floats:
+        """The same, refused if it is not all numbers."""
+        with np.errstate(all="ignore"):
+            table = self.table(environment)
+        if not np.isfinite(table).all():
+            raise Refusal("weights", "are so large that the approximator overflows")
+        return table

@@ -156,5 +156,6 @@ class Witness:
 def require_short(
     steps: int, numbers_per_step: float, limits: Limits, field: str = "episodes"
 ) -> None:
-    limits.require("trace_steps", steps, field)
-    limits.require("trace_numbers", steps * numbers_per_step, field)
+    limits.require("trace_steps", steps, field, "trace fewer or shorter episodes (max_steps)")
+    fix = "every update lists all the weights, so use fewer, or shorter episodes (max_steps)"
+    limits.require("trace_numbers", steps * numbers_per_step, field, fix)

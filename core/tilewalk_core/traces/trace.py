@@ -35,11 +35,14 @@ class TraceSpec(Method):
     steps: Count | None = None
     """In place of a number of episodes, for a continuing task: one episode of this length."""
 
+    def runs_in_steps(self) -> bool:
+        return self.steps is not None
+
     def resolved(self, limits: Limits) -> Self:
         if not isinstance(self.episodes, list):
             if self.steps is not None and self.episodes != 1:
                 raise Refusal("steps", "takes the place of episodes; give only one of them")
-            self.algorithm.check_run(self.environment, in_steps=self.steps is not None)
+            self.algorithm.check_run(self.environment, self.runs_in_steps())
         elif self.algorithm.sweeps():
             reason = "this method sweeps the model and learns from no episodes"
             raise Refusal("episodes", f"{reason}; give the number of sweeps")
