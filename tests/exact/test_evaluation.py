@@ -126,3 +126,9 @@ def test_epsilon_greedy_spreads_over_all_actions_and_shares_ties():
     given = policy | {"approximator": {"kind": "tabular"}, "weights": [2, -1, 2]}
     assert analysed(bandit, policy=given)["performance"] == approx(0.45 + 1 + 45)
     assert analysed(bandit, policy=policy)["performance"] == approx(0.1 + 1 + 80)
+
+
+def test_rmse_leaves_out_cells_that_cannot_be_stood_on():
+    grid = {"kind": "gridworld", "map": ["S.G#"], "step_reward": 0, "goal_reward": 1}
+    result = analysed(grid, approximator={"kind": "tabular"}, weights=[1, 3, 7, 7])
+    assert result["rmse"] == approx(np.sqrt((0**2 + 2**2) / 2))

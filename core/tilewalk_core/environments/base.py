@@ -48,6 +48,10 @@ class Environment(Spec):
         """What to show of a step that terminates. Where no state stands for the end, `s`."""
         return s if isinstance(self.state_space(), Finite) else s_next
 
+    def unoccupied_states(self) -> list[int]:
+        """Those that have a number but are never acted in, such as a goal cell or a wall."""
+        return []
+
     def action_space(self) -> ActionSpace:
         raise NotImplementedError
 

@@ -14,6 +14,8 @@ from tilewalk_core.spec import Probability, by_shape, quoted
 
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
 LEGEND = {".": "open", "#": "wall", "S": "start", "G": "goal", "P": "pit", "C": "cliff"}
+FLOOR = ".S"
+"""The cells that can be stood on."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ class GridEnvironment(TabledEnvironment):
     def shown_ending(self, s: State, s_next: State) -> State:
         return ~s_next
 
+    def unoccupied_states(self) -> list[int]:
+        return [s for s, cell in enumerate("".join(self.grid().rows)) if cell not in FLOOR]
+
     def action_space(self) -> Actions:
         return Actions.named("up", "right", "down", "left")
 
@@ -82,7 +87,7 @@ class GridEnvironment(TabledEnvironment):
         ]
         for s, here in enumerate("".join(grid.rows)):
             for a in range(len(MOVES)):
-                if here not in ".S":
+                if here not in FLOOR:
                     yield Outcome(s, a, ~s, 1.0, 0.0)
                     continue
                 for turn, probability in turns:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tilewalk_core.arrays import Flags, Floats
 from tilewalk_core.environments.base import Environment, model_of
-from tilewalk_core.errors import Refusal
+from tilewalk_core.errors import Refusal, within
 from tilewalk_core.exact.process import LongRun, Process
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.memo import remembered
@@ -23,6 +23,8 @@ class Evaluation:
     """v_π, with 0 where it is not `defined`."""
     defined: Flags
     """At γ = 1, a state from which rewards never stop has no value."""
+    counted: Flags
+    """The non-terminal states that have a value."""
     distribution: Floats
     """μ (9.3): the share of time steps spent in each state, whatever γ is."""
     discounted_visits: Floats
@@ -36,7 +38,7 @@ class Evaluation:
 
     def even_shares(self) -> Floats:
         """What `rmse` weights by."""
-        return np.asarray(self.defined / np.count_nonzero(self.defined))
+        return np.asarray(self.counted / np.count_nonzero(self.counted))
 
     def rmsve(self, estimates: Floats) -> float:
         return float(root_mean_square(self.distribution, estimates - self.values))
@@ -46,9 +48,8 @@ class Evaluation:
 
 
 def process_of(environment: Environment, policy: Policy) -> Process:
-    table = policy.table(environment)
-    if not np.isfinite(table).all():
-        raise Refusal("policy.weights", "are so large that the approximator overflows")
+    with within("policy"):
+        table = policy.finite_table(environment)
     return Process(model_of(environment), table)
 
 
@@ -70,7 +71,9 @@ def evaluate(environment: Environment, policy: Policy, gamma: float) -> Evaluati
     shares = np.maximum(shares / shares.sum(), RAREST) * recurring
     defined = ~np.isnan(values)
     values = np.where(defined, values, 0)
-    return Evaluation(values, defined, shares, discounted, length, long_run)
+    counted = defined.copy()
+    counted[environment.unoccupied_states()] = False
+    return Evaluation(values, defined, counted, shares, discounted, length, long_run)
 
 
 @remembered
