@@ -117,6 +117,23 @@ def test_a_swept_kind_keeps_the_settings_that_it_knows():
     assert (sarsa.n, monte_carlo.alpha) == (4, 0.1)
 
 
+def test_a_swept_kind_has_its_own_defaults():
+    def swept(approximator, kind):
+        spec = SPEC | {"approximator": approximator, "sweep": {"approximator.kind": [kind]}}
+        return planned(spec).configs[0].approximator
+
+    assert swept({"kind": "tiles"}, "mlp").starts_at_random()
+    assert swept({"kind": "mlp"}, "tiles").initial_weights == 0
+    assert swept({"kind": "tiles", "initial_weights": 0.5}, "mlp").initial_weights == 0.5
+
+
+def test_an_optimizer_and_a_second_name_can_be_swept_by_kind():
+    sweep = {"algorithm.optimizer.kind": ["sgd"], "environment.kind": ["switcheroo_corridor"]}
+    settings = td(optimizer={"kind": "adam"}) | {"approximator": {"kind": "tabular"}}
+    [config] = planned(SPEC | settings | {"sweep": sweep}).configs
+    assert (config.algorithm.optimizer.kind, config.environment.kind) == ("sgd", "short_corridor")
+
+
 def test_what_every_config_sets_need_not_be_given_twice():
     plan = planned(SPEC | {"algorithm": {"kind": "td"}, "sweep": {"algorithm.alpha": [0.1, 0.2]}})
     assert [config.algorithm.alpha for config in plan.configs] == [0.1, 0.2]

@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import Field, model_validator
 
@@ -14,8 +14,9 @@ from tilewalk_core.environments import ENVIRONMENTS
 from tilewalk_core.errors import Fault, Refusal
 from tilewalk_core.experiments.config import Config, Metric
 from tilewalk_core.limits import Limits
+from tilewalk_core.optimizers import OPTIMIZERS
 from tilewalk_core.policies import POLICIES
-from tilewalk_core.spec import Spec, Text, by_shape, kind_of, quoted, suggestion
+from tilewalk_core.spec import Spec, Text, by_shape, quoted, suggestion
 
 Params = dict[str, Any]
 
@@ -33,6 +34,8 @@ REGISTRIES: dict[str, tuple[type[Spec], ...]] = {
     "approximator": APPROXIMATORS,
     "algorithm": ALGORITHMS,
     "policy": POLICIES,
+    "behaviour": POLICIES,
+    "optimizer": OPTIMIZERS,
 }
 
 
@@ -145,10 +148,30 @@ def _assign(data: dict[str, Any], path: str, value: Any) -> None:
             raise Refusal(f"sweep.{path}", f"{parent} is not an object here; sweep it as a whole")
         data[name] = inner = copy.copy(inner)
         data = inner
-    if leaf == "kind" and parents and (spec := _spec_of(parents[-1], value)):
-        for name in data.keys() - spec.field_names().keys():
-            del data[name]
+    if leaf == "kind" and parents and (new := _spec_of(parents[-1], value)):
+        _carry_over(data, _spec_of(parents[-1], data.get("kind")) or new, new)
     data[leaf] = value
+
+
+def _carry_over(part: dict[str, Any], old: type[Spec], new: type[Spec]) -> None:
+    """Keep the settings that the new kind knows, but not the old kind's defaults.
+
+    A network, for one, would never learn from the zero weights that linear features start with.
+    """
+    before, after = _defaults(old), _defaults(new)
+    for name in list(part):
+        if name not in new.field_names():
+            del part[name]
+        elif name in before and name in after and part[name] == before[name]:
+            part[name] = after[name]
+
+
+def _defaults(spec: type[Spec]) -> dict[str, Any]:
+    return {
+        field.alias or name: field.get_default(call_default_factory=True)
+        for name, field in spec.model_fields.items()
+        if not field.is_required()
+    }
 
 
 def _aliases(spec: type[Spec]) -> dict[str, str]:
@@ -156,7 +179,8 @@ def _aliases(spec: type[Spec]) -> dict[str, str]:
 
 
 def _spec_of(registry: str, kind: object) -> type[Spec] | None:
-    return next((spec for spec in REGISTRIES.get(registry, ()) if kind_of(spec) == kind), None)
+    specs = REGISTRIES.get(registry, ())
+    return next((spec for spec in specs if kind in get_args(spec.field_names()["kind"])), None)
 
 
 def _required(registry: str, part: dict[str, Any]) -> list[str]:
