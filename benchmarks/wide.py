@@ -74,7 +74,9 @@ def measured(action, process):
     started = time.perf_counter()
     try:
         action()
-        return time.perf_counter() - started, (max(*sizes, process.memory_info().rss) - sizes[0]) / 2**20
+        return time.perf_counter() - started, (
+            max(*sizes, process.memory_info().rss) - sizes[0]
+        ) / 2**20
     finally:
         done.set()
         watcher.join()
@@ -192,9 +194,7 @@ def interfaces(api, process):
     yield scaled_row("Client.run", lambda k: lambda: remote.run(spec(k)).curves, process)
     yield scaled_row("tilewalk run --server", command("--server", api.url), process)
     in_process = psutil.Process()
-    yield scaled_row(
-        "tilewalk.run", lambda k: lambda: tilewalk.run(spec(k)).curves, in_process
-    )
+    yield scaled_row("tilewalk.run", lambda k: lambda: tilewalk.run(spec(k)).curves, in_process)
     yield [*scaled_row("tilewalk run", command(), process)[:-1], None]
 
 
