@@ -101,6 +101,8 @@ def test_an_algorithm_that_is_new_to_the_catalog_gets_its_fields(page, server, r
 def test_errors_appear_beside_their_field_until_mended(page, refusals):
     refusals.add(422)
     page.goto(with_spec("new", CORRIDOR | {"gamma": 7}))
+    expect(box(page, "gamma")).to_have_value("7")
+    page.get_by_text("More settings").click()
     box(page, "algorithm.alpha").fill("fast")
     page.keyboard.press("Enter")
     expect(field(page, "algorithm.alpha").get_by_role("alert")).to_contain_text("not 'fast'")

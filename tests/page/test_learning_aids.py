@@ -23,9 +23,8 @@ def test_the_numbers_stand_under_the_rule_and_the_keyboard_moves_on(page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto("/#/trace")
     expect(terms(page)).to_have_text(["0.15−0.15", "00", "0.1", "1", "−3", "0", "−0.50.5"])
-    page.get_by_role("button", name="Next").focus()
-    page.keyboard.press("Enter")
     page.keyboard.press("ArrowRight")
+    type_across(page, "", "", "", "\n")  # past Previous and the slider, to Next
     page.reload()
     expect(page.get_by_role("heading", name="Update 3 of 3")).to_be_visible()
     expect(terms(page).first).to_have_text("0.1181−0.1181")

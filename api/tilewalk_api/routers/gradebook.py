@@ -9,7 +9,7 @@ from tilewalk_api.callers import Caller, Instructor
 from tilewalk_api.charts import mistakes_chart
 from tilewalk_api.replies import Json
 from tilewalk_api.routers.assignments import find, wait_for_all
-from tilewalk_api.routers.grading_replies import MISTAKES
+from tilewalk_api.routers.grading_replies import MISTAKES, SCORES
 from tilewalk_api.routers.plots import PICTURE, EaselDep
 from tilewalk_api.service import Service, ServiceDep, Wait
 from tilewalk_core.grading import Assignment
@@ -17,6 +17,7 @@ from tilewalk_core.grading.gradebook import (
     Attempt,
     CanvasColumn,
     Layout,
+    class_scores,
     commonest_mistakes,
     gradebook,
 )
@@ -48,6 +49,15 @@ async def get_gradebook(
     text = await run_in_threadpool(gradebook, assignment, attempts, format, match)
     attachment = {"Content-Disposition": f'attachment; filename="gradebook-{format}.csv"'}
     return Response(text, media_type="text/csv", headers=attachment)
+
+
+@router.get("/scores", responses={200: SCORES})
+async def get_scores(
+    id: str, caller: Instructor, service: ServiceDep, wait: Wait = PATIENCE
+) -> Json:
+    """The gradebook as JSON, with each student's mistakes."""
+    assignment, attempts = await _class_of(service, caller, id, wait)
+    return Json({"items": await run_in_threadpool(class_scores, assignment, attempts)})
 
 
 @router.get("/mistakes", responses={200: MISTAKES})

@@ -78,6 +78,20 @@ class GradedBatch(BaseModel):
     items: list[GradedSubmission]
 
 
+class StudentScore(BaseModel):
+    student: str
+    name: str | None
+    submission: str = Field(description="The id of the one that counts.")
+    status: Status
+    score: float | None = Field(description="Null while the grade is open.")
+    questions: dict[str, float | None]
+    mistakes: list[str]
+
+
+class Scores(BaseModel):
+    items: list[StudentScore]
+
+
 class MistakeCount(BaseModel):
     question: str
     name: str = Field(description="`unexplained` for a wrong answer that no known mistake gives.")
@@ -167,6 +181,10 @@ PROBLEMS = described(
 ONE_SUBMISSION = described(GradedSubmission, _RESULT)
 SUBMISSIONS = described(Submissions, {"items": [_GRADED], "next": None})
 BATCH = described(GradedBatch, {"items": [_RESULT]})
+_SCORE = {"student": "student-1", "name": None, "submission": _GRADED["id"], "status": "succeeded"}
+SCORES = described(
+    Scores, {"items": [_SCORE | {"score": 10, "questions": {"q1": 10}, "mistakes": []}]}
+)
 MISTAKES = described(
     Mistakes,
     {

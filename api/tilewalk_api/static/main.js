@@ -4,12 +4,15 @@ import { Problem, get } from "./lib/api.js";
 import { h, heading, link, notice } from "./lib/dom.js";
 import { here } from "./lib/place.js";
 import { analysisView } from "./views/analysis.js";
+import { assignmentView } from "./views/assignment.js";
+import { assignmentsView } from "./views/assignments.js";
 import { compareView } from "./views/compare.js";
 import { experimentView } from "./views/experiment.js";
 import { experimentsView } from "./views/experiments.js";
 import { newExperimentView } from "./views/new-experiment.js";
 import { presetsView } from "./views/presets.js";
 import { showCaller, signInView } from "./views/sign-in.js";
+import { submissionView } from "./views/submission.js";
 import { tilesView } from "./views/tiles.js";
 import { traceView } from "./views/trace.js";
 
@@ -24,6 +27,9 @@ const ROUTES = [
   [/^\/trace$/, "#/trace", traceView],
   [/^\/tiles$/, "#/tiles", tilesView],
   [/^\/analysis$/, "#/analysis", analysisView],
+  [/^\/assignments$/, "#/assignments", assignmentsView],
+  [/^\/assignments\/(\w+)$/, "#/assignments", assignmentView],
+  [/^\/submissions\/(\w+)$/, "#/assignments", submissionView],
 ];
 
 const main = document.querySelector("main");
@@ -51,7 +57,8 @@ async function show() {
   main.replaceChildren(h("div", { class: "stack" }, content));
   main.ariaBusy = main.inert = false;
   document.title = `${main.querySelector("h1").textContent} · Tilewalk`;
-  if (!first) main.focus({ preventScroll: true });
+  const start = main.querySelector("[autofocus]") ?? (first ? null : main);
+  start?.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 

@@ -53,10 +53,25 @@ def gradebook(
         questions = [question.id for question in assignment.questions]
         rows = [["student", "name", "score", "max_score", "status", "submission", *questions]]
         for each in chosen:
-            scores = {x.id: _rounded(x.score) for x in each.result.questions} if each.result else {}
             heading = [each.student, each.name, _total(each), assignment.max_score, each.status]
-            rows.append([*heading, each.id, *map(scores.get, questions)])
+            rows.append([*heading, each.id, *map(_by_question(each).get, questions)])
     return csv_text(rows)
+
+
+def class_scores(assignment: Assignment, attempts: Iterable[Attempt]) -> list[dict[str, Any]]:
+    """What the gradebook holds, with the mistakes in each submission that counts."""
+    return [
+        {
+            "student": each.student,
+            "name": each.name,
+            "submission": each.id,
+            "status": each.status,
+            "score": _total(each),
+            "questions": _by_question(each),
+            "mistakes": sorted({name for _, name in _students_by_mistake([each])}),
+        }
+        for each in counted(assignment, attempts)
+    ]
 
 
 def commonest_mistakes(assignment: Assignment, attempts: list[Attempt]) -> dict[str, Any]:
@@ -88,6 +103,10 @@ def _merit(attempt: Attempt) -> float:
 
 def _total(attempt: Attempt) -> float | None:
     return _rounded(attempt.result.score) if attempt.result else None
+
+
+def _by_question(attempt: Attempt) -> dict[str, float | None]:
+    return {x.id: _rounded(x.score) for x in attempt.result.questions} if attempt.result else {}
 
 
 def _rounded(score: float | None) -> float | None:

@@ -9,7 +9,7 @@ const PARTS = ["environment", "approximator", "algorithm"];
 
 /**
  * `fields` are schemas by name. The parts of a method get a card each, `above(take)` and
- * `sections(take)` lay out what goes before and after them, and any field left over is folded away. `custom` holds editors made
+ * `sections(take)` lay out what goes before and after them, and any field left over is folded away unless it is set. `custom` holds editors made
  * elsewhere. `onSubmit` gets the spec; if it throws a problem, its errors go beside their fields.
  */
 export function specForm({
@@ -36,8 +36,12 @@ export function specForm({
     take(...PARTS).map((part) => card(null, part)),
   );
   const [top, middle] = [above?.(take), sections?.(take)];
+  const isSet = (name) =>
+    spec[name] != null && JSON.stringify(spec[name]) !== JSON.stringify(fields[name].default);
+  const hidesSettings = [...left].some(isSet);
   const more =
     left.size > 0 && disclosure("More settings", h("div", { class: "field-grid" }, take(...left)));
+  if (hidesSettings) more.open = true;
 
   const submitter = h("button", { class: "primary" }, action);
   const unplaced = h("div", { class: "stack" });

@@ -2,6 +2,7 @@
 
 import { call, download } from "./api.js";
 import { button, fill, h, muted, notice, row } from "./dom.js";
+import { isObject } from "./json.js";
 import { withQuery } from "./place.js";
 
 // With `ast` Vega interprets expressions, which the content-security policy forbids it to compile.
@@ -12,7 +13,9 @@ const NARROW = matchMedia("(max-width: 36rem)");
 function stacked(spec) {
   function reflow(name, value) {
     if (name === "legend" && value) return { ...value, orient: "bottom", direction: "vertical" };
-    return name === "columns" ? 1 : value;
+    if (!isObject(value) || !(value.concat || value.hconcat)) return value;
+    const { hconcat, ...view } = value;
+    return { concat: hconcat, ...view, columns: 1 };
   }
   return JSON.parse(JSON.stringify(spec, reflow));
 }

@@ -57,5 +57,11 @@ export function stepper(trace, start, onMove) {
   const overflow =
     trace.diverged && notice({ message: "A number overflowed, which ends the trace." });
   const top = h("div", { class: "heading" }, position, row(previous, slider, next));
-  return h("section", { class: "card stepper", tabindex: -1, ...events }, top, overflow, body);
+  return h(
+    "section",
+    { class: "card stepper", tabindex: -1, autofocus: true, ...events },
+    top,
+    overflow,
+    body,
+  );
 }

@@ -67,7 +67,10 @@ function differences(experiments) {
     new Set(settings.map((each) => JSON.stringify(each.get(path) ?? null))).size > 1;
   const rows = [...paths]
     .filter(differs)
-    .map((path) => [h("code", {}, path), ...settings.map((each) => shown(each.get(path), 8))]);
+    .map((path) => [
+      h("code", {}, path),
+      ...settings.map((each) => (each.get(path) === null ? "default" : shown(each.get(path), 8))),
+    ]);
   const titles = experiments.map((each) => link(`#/experiments/${each.id}`, titleOf(each)));
   return rows.length ? table("Differences", ["Setting", ...titles], rows) : muted("Nowhere.");
 }

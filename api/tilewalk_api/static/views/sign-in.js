@@ -25,7 +25,12 @@ export function showCaller(caller) {
 export function signInView() {
   showCaller(null);
   // With no `name`, the key could not reach an address even if the form were sent the plain way.
-  const input = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const input = h("input", {
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    autofocus: true,
+  });
   const lasting = h("input", { type: "checkbox" });
   const unplaced = h("div");
 

@@ -1,0 +1,44 @@
+from playwright.sync_api import expect
+
+from tests.support.grading import by_tracing
+from tests.support.pages import CORRIDOR, MARKUP, downloaded, fits_the_window
+
+
+def test_an_instructor_sees_scores_and_mistakes_and_gets_the_gradebook(page, server):
+    method = {name: CORRIDOR[name] for name in ("environment", "approximator")}
+    question = {"id": "q1", "kind": "trace", "points": 10, "gamma": 0.9, **method}
+    question["algorithm"] = {"kind": "reinforce", "alpha": 0.1}
+    made = server.client.post("/assignments", json={"title": MARKUP, "questions": [question]})
+    path = f"/assignments/{made.json()['id']}"
+
+    def submit(student, name=None, **changes):
+        [problem] = server.client.get(f"{path}/problems/{student}").json()["questions"]
+        answers = {"q1": by_tracing(problem["cases"], **changes)}
+        body = {"student": student, "name": name, "answers": answers}
+        return server.client.post(f"{path}/submissions?wait=60", json=body).json()
+
+    submit("student-1", gamma=1)
+    submit("student-1")
+    wrong = submit("student-2", MARKUP, gamma=1)
+    [mistake] = (name.replace("_", " ") for name in wrong["questions"][0]["mistakes"])
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/")
+    page.get_by_role("link", name="Grades").click()
+    page.get_by_role("link", name=MARKUP).click()
+    cells = page.get_by_role("table", name="Scores").locator("td")
+    second = [f"{MARKUP} (student-2)", "0", "0", mistake.capitalize()]
+    expect(cells).to_have_text(["student-1", "10", "10", "", *second])
+    expect(page.locator(".facts")).to_contain_text("Mean5 of 10")
+    expect(page.locator(".chart svg")).to_contain_text(f"q1: {mistake}")
+    assert fits_the_window(page)
+
+    page.get_by_label("Gradebook for").select_option("Moodle")
+    moodle = server.client.get(f"{path}/gradebook?format=moodle").content
+    assert downloaded(page, "Download gradebook") == moodle
+
+    page.get_by_label("Find a student").fill(mistake)
+    expect(cells).to_have_text(second)
+    cells.get_by_role("link").click()
+    expect(page.locator(".feedback")).to_have_text(wrong["questions"][0]["feedback"])
+    assert page.locator("main img").count() == 0
