@@ -33,11 +33,11 @@ export function entryOf(shape) {
   return Object.values(catalog).filter(Array.isArray).flat().find(matches);
 }
 
+export const environmentEntry = ({ kind }) =>
+  catalog.environments.find((entry) => entry.kind === kind);
+
 /** The catalog's entry for the environment that a form has chosen. */
-export function environmentIn(form) {
-  const { kind } = form.editors.environment.read();
-  return catalog.environments.find((entry) => entry.kind === kind);
-}
+export const environmentIn = (form) => environmentEntry(form.editors.environment.read());
 
 /** Whatever a dotted path of an experiment may hold, under any of the kinds along it. */
 export function schemaAt(path) {

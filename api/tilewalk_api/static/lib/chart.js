@@ -36,6 +36,8 @@ export function chartPanel(signal, onPick) {
   signal.addEventListener("abort", () => drawn?.finalize());
 
   async function draw(source) {
+    // Redrawing the same chart as its curves grow should not dim it.
+    paper.ariaBusy = JSON.stringify(source) !== JSON.stringify(latest);
     latest = source;
     const holder = h("div");
     try {
@@ -55,6 +57,7 @@ export function chartPanel(signal, onPick) {
       fill(paper, notice(error));
       saving.hidden = true;
     }
+    paper.ariaBusy = false;
   }
   return { element: h("figure", {}, paper, saving), draw };
 }

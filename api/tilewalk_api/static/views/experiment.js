@@ -1,5 +1,6 @@
 // One experiment, followed until it ends.
 
+import { loadCatalog } from "../form/schema.js";
 import { call, get } from "../lib/api.js";
 import { inFormat } from "../lib/chart.js";
 import { button, fill, h, heading, link, notice, row } from "../lib/dom.js";
@@ -19,7 +20,7 @@ const mayPass = ({ status }) => status === 0 || status === 429 || status >= 500;
 
 export async function experimentView({ id, query, signal }) {
   const path = `experiments/${id}`;
-  let experiment = await get(path);
+  let [experiment] = await Promise.all([get(path), loadCatalog()]);
   const { spec } = experiment;
   const [trouble, results, comparison] = [1, 2, 3].map(() => h("div"));
   const status = h("span", { role: "status" });

@@ -1,6 +1,6 @@
 // Stepping through an algorithm.
 
-import { catalog, environmentIn, loadCatalog } from "../form/schema.js";
+import { catalog, environmentEntry, environmentIn, loadCatalog } from "../form/schema.js";
 import { specForm } from "../form/spec-form.js";
 import { call } from "../lib/api.js";
 import { card, fill, h, heading, link, row } from "../lib/dom.js";
@@ -11,6 +11,7 @@ import { episodesEditor } from "../trace/episodes-editor.js";
 import { stepper } from "../trace/stepper.js";
 
 const METHOD = ["environment", "approximator", "algorithm", "gamma", "policy", "max_steps", "seed"];
+const FIRST_STEPS = 100;
 const EXAMPLE = {
   environment: { kind: "short_corridor" },
   approximator: { kind: "aggregation", groups: 1 },
@@ -19,7 +20,13 @@ const EXAMPLE = {
 };
 
 /** The address that steps through the first episode of an experiment's method. */
-export const traceOf = (experimentSpec) => withSpec("#/trace", pick(experimentSpec, METHOD));
+export function traceOf(experimentSpec) {
+  const method = pick(experimentSpec, METHOD);
+  // A first episode of Mountain Car has too many steps, each of too many weights, to trace whole.
+  if (environmentEntry(method.environment)?.finite === false)
+    method.max_steps = Math.min(method.max_steps ?? Infinity, FIRST_STEPS);
+  return withSpec("#/trace", method);
+}
 
 export async function traceView({ query, signal }) {
   await loadCatalog();
