@@ -230,7 +230,8 @@ def test_problems_are_the_same_in_every_release():
     """Offline graders keep no problems, so a change here would change students' cases."""
     cases = Exam(TD0).sit().cases
     drawn = [(x["gamma"], x["approximator"]["initial_weights"], x["episodes"]) for x in cases]
-    assert hashlib.sha256(json.dumps(drawn).encode()).hexdigest()[:16] == "0df26deda7d48b75"
+    assert len({gamma for gamma, _, _ in drawn}) == 4
+    assert hashlib.sha256(json.dumps(drawn).encode()).hexdigest()[:16] == "1f378fdad688360d"
 
 
 def test_the_docs_list_every_mistake():

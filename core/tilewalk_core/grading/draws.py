@@ -49,6 +49,3 @@ class Draws:
         units = 2 * max(1, round(most * 10**decimals))
         whole = np.floor(self.uniforms(count) * units) - units // 2
         return np.asarray((whole + (whole >= 0)) / 10**decimals)
-
-    def seed(self) -> int:
-        return self.below(2**53)

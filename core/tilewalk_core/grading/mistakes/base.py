@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from tilewalk_core.approximators.base import Approximator
 from tilewalk_core.arrays import Floats
 from tilewalk_core.method import Method
-from tilewalk_core.running.assembly import Assembly, Learned
+from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.tally import EPISODES, STEPS
 from tilewalk_core.traces.episodes import Steps
 
@@ -39,12 +39,10 @@ class Scene:
         counts = self.assembly.tally.counts
         return int(counts[STEPS]) - sum(len(e.rewards) for e in self.episodes[: counts[EPISODES]])
 
-    def learned(self, w: Floats) -> Learned | None:
-        """The role that holds these weights. A given policy's have none."""
-        return next((x for x in self.assembly.learned.values() if x.estimator.w is w), None)
-
     def approximator(self, w: Floats) -> Approximator | None:
-        return learned.approximator if (learned := self.learned(w)) else None
+        """Of the role that holds these weights. A given policy's have none."""
+        roles = self.assembly.learned.values()
+        return next((role.approximator for role in roles if role.estimator.w is w), None)
 
 
 class Override(AnyPart):  # type: ignore[misc]

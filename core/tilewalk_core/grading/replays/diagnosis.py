@@ -1,7 +1,8 @@
 """Which known mistakes reproduce a wrong answer, and where they first show."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from tilewalk_core.grading.mistakes import FITTED
 from tilewalk_core.grading.mistakes.base import Fitted
 from tilewalk_core.grading.replays.case import Case, Changes, Weights, finite
 from tilewalk_core.grading.replays.rules import Rules, Suspect
-from tilewalk_core.grading.tolerance import MARGIN
+from tilewalk_core.grading.tolerance import MARGIN, largest
 
-FITTING_STEPS = 12
+FITTED_CASES, FITTING_STARTS, FITTING_STEPS = 2, 3, 10
+"""One case can have a single degree of freedom, and so several exact fits."""
 LEAST_EVIDENCE = 3
 """How many moved weights a fitted number must explain. Any one weight can be fitted."""
 
@@ -35,8 +37,8 @@ class Diagnoser:
         whole = whole or list(itertools.islice(filter(self._explains_all, self._fitted()), 1))
         found = [(suspect, self._wrong) for suspect in whole]
         if not found:
-            partial = [(x, [k for k in self._wrong if self._stands_out(x, k)]) for x in suspects]
-            found = sorted((each for each in partial if each[1]), key=lambda each: -len(each[1]))
+            some = [(x, [k for k in self._wrong if self._stands_out(x, k)]) for x in suspects]
+            found = sorted((each for each in some if each[1]), key=lambda each: -len(each[1]))
         by_name: dict[str, Diagnosis] = {}
         for suspect, numbers in found:
             mistake = suspect.mistake
@@ -95,30 +97,33 @@ class Diagnoser:
             for name, start in self._cases[k].start.items()
         )
         usable = [k for k in self._wrong if finite(self._answers[k])]
-        if moved < LEAST_EVIDENCE:
+        if moved < LEAST_EVIDENCE or not usable:
             return
-        for k, way, family in itertools.product(usable[:2], self._rules.accepted, FITTED):
-            if self._cases[k].allows(family.at(family.guesses[0])):
-                mistake = family.at(self._best_fit(family, k, way))
-                yield Suspect(mistake, (*way, mistake), way)
+        for way, family in itertools.product(self._rules.accepted, FITTED):
+            if self._cases[usable[0]].allows(family.at(family.guesses[0])):
+                misses = partial(self._misses, usable[:FITTED_CASES], way, family)
+                for number in _fits(misses, family):
+                    mistake = family.at(number)
+                    yield Suspect(mistake, (*way, mistake), way)
 
-    def _best_fit(self, family: Fitted, k: int, way: Changes) -> float:
-        """Least squares by secants, from the two guesses that come nearest."""
-        case, answer = self._cases[k], self._answers[k]
+    def _misses(self, numbers: list[int], way: Changes, family: Fitted, number: float) -> Floats:
+        changes = (*way, family.at(number))
+        outcomes = [(self._cases[k].outcome(changes), self._answers[k]) for k in numbers]
+        return np.concatenate([ours[name] - w for ours, its in outcomes for name, w in its.items()])
 
-        def tried(number: float) -> tuple[float, float, Floats]:
-            outcome = case.outcome((*way, family.at(number)))
-            misses = np.concatenate([outcome[name] - answer[name] for name in answer])
-            return float(np.nan_to_num(misses @ misses, nan=np.inf)), number, misses
 
-        nearest = sorted(map(tried, family.guesses), key=lambda each: each[0])
-        (_, latest, misses), (_, before, missed) = nearest[:2]
+def _fits(misses_at: Callable[[float], Floats], family: Fitted) -> Iterator[float]:
+    """Least squares by secants, from each of the guesses that come nearest."""
+    tried = [(guess, misses_at(guess)) for guess in family.guesses]
+    tried.sort(key=lambda each: largest(each[1]))
+    for latest, misses in tried[:FITTING_STARTS]:
+        before = latest + 1e-4
+        missed = misses_at(before)
         for _ in range(FITTING_STEPS):
             slope = (misses - missed) / (latest - before)
             step = float(misses @ slope / (slope @ slope))
             number = min(max(latest - step, family.low), family.high)
-            if not abs(number - latest) > 1e-10 * abs(latest):
+            if not abs(number - latest) > 1e-9 * abs(latest):
                 break
-            before, missed = latest, misses
-            _, latest, misses = tried(number)
-        return latest
+            before, missed, latest, misses = latest, misses, number, misses_at(number)
+        yield latest

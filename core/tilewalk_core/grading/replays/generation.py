@@ -5,6 +5,7 @@ of groups, and the cases take turns at four shapes: see `_episodes` and `_starti
 """
 
 import math
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,9 @@ class Recipe(NamedTuple):
 
 
 def make_cases(recipe: Recipe, draws: Draws) -> list[Case]:
-    return [_case(recipe, SHAPES[number % len(SHAPES)], draws) for number in range(recipe.cases)]
+    """Cases differ in γ, so that no one number written into the code passes them all."""
+    turns = zip(SHAPES, draws.shuffled(DISCOUNTS), strict=True)
+    return [_case(recipe, *turn, draws) for turn in islice(cycle(turns), recipe.cases)]
 
 
 def with_initial_weights(spec: Any, path: str, weights: list[float]) -> Any:
@@ -47,10 +50,10 @@ def with_initial_weights(spec: Any, path: str, weights: list[float]) -> Any:
     return spec.replace(**{name: with_initial_weights(inner, rest, weights)})
 
 
-def _case(recipe: Recipe, shape: int, draws: Draws) -> Case:
+def _case(recipe: Recipe, shape: int, gamma: float, draws: Draws) -> Case:
     method = recipe.method
     if recipe.draws_gamma:
-        method = method.replace(gamma=draws.choice(DISCOUNTS))
+        method = method.replace(gamma=gamma)
     episodes = _episodes(recipe, shape, draws)
     for name, role in method.algorithm.roles(method).items():
         given = role.approximator.initial_weights != 0 and not role.approximator.starts_at_random()
