@@ -74,9 +74,8 @@ def measured(action, process):
     started = time.perf_counter()
     try:
         action()
-        return time.perf_counter() - started, (
-            max(*sizes, process.memory_info().rss) - sizes[0]
-        ) / 2**20
+        seconds, peak = time.perf_counter() - started, max(*sizes, process.memory_info().rss)
+        return seconds, (peak - sizes[0]) / 2**20
     finally:
         done.set()
         watcher.join()

@@ -17,6 +17,7 @@ def moment(seconds: float | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
-def described(model: type, example: Any) -> dict[str, Any]:
+def described(model: type, example: Any, *other_media_types: str) -> dict[str, Any]:
     """An entry for a route's `responses`."""
-    return {"model": model, "content": {"application/json": {"example": example}}}
+    others: dict[str, Any] = {media_type: {} for media_type in other_media_types}
+    return {"model": model, "content": {"application/json": {"example": example}, **others}}

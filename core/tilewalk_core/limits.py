@@ -19,7 +19,7 @@ class Limits(BaseModel):
     stored_numbers: int = Field(100_000_000, description="curve points and weights to store")
     compute_seconds: int = Field(21_600, description="seconds of computing for one job")
     trace_steps: int = Field(20_000, description="steps in a trace")
-    trace_numbers: int = Field(5_000_000, description="numbers in a trace")
+    trace_numbers: int = Field(20_000_000, description="numbers in a trace")
     solved_pairs: int = Field(2_000_000, description="states × actions to solve exactly")
     exact_operations: int = Field(10**11, description="operations to fit or show an approximator")
     fit_entries: int = Field(25_000_000, description="states × features in a dense fit")

@@ -166,3 +166,13 @@ def test_tanh_in_lanes_is_the_librarys_to_rounding():
     exact = np.tanh(x.reshape(-1, lanes.LANES)[::7].ravel())
     np.testing.assert_allclose(ours, exact, rtol=1e-15)
     np.testing.assert_allclose(lanes.tanh(x[-8:]), [1, -1, np.nan, 0, 0, 0, 0, 0], rtol=1e-15)
+
+
+def test_long_vectors_in_a_trace_add_up_row_by_row():
+    spec = {"environment": CAR, "approximator": {"kind": "tiles"}, "max_steps": 50}
+    trace = traced(spec | {"algorithm": {"kind": "sarsa", "alpha": 0.1}})
+    w = np.zeros(3 * 8 * 81)
+    for update in trace["updates"]:
+        assert sum(update["gradient"]) == 8
+        w += 0.1 * update["error"] * np.array(update["gradient"])
+        assert update["weights"] == w.tolist()

@@ -4,20 +4,27 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException
 
+from tilewalk_api.replies import described
 from tilewalk_core.presets import PRESETS
 from tilewalk_core.spec import quoted, suggestion
 
 router = APIRouter(prefix="/presets", tags=["presets"])
 
+LISTING = {
+    "items": [
+        {"name": each.name, "description": each.description, "type": each.type}
+        for each in PRESETS.values()
+    ]
+}
 
-@router.get("")
+
+@router.get("", responses={200: described(dict, {"items": LISTING["items"][:1]})})
 async def list_presets() -> dict[str, list[dict[str, str]]]:
     """Each preset's name, description and `type`: `experiment` or `analysis`."""
-    fields = ("name", "description", "type")
-    return {"items": [{name: getattr(each, name) for name in fields} for each in PRESETS.values()]}
+    return LISTING
 
 
-@router.get("/{name}")
+@router.get("/{name}", responses={200: described(dict, PRESETS["figure-9.1"].spec)})
 async def get_preset(name: str) -> dict[str, Any]:
     """A spec to post as it is."""
     if name not in PRESETS:

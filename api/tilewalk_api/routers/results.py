@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from tilewalk_api.datasets import DatasetDep
-from tilewalk_api.replies import Json
+from tilewalk_api.replies import Json, described
 from tilewalk_core.experiments import exports, reports
 
 router = APIRouter(prefix="/experiments/{id}", tags=["results"])
@@ -63,11 +63,16 @@ class Weights(BaseModel):
     configs: list[ConfigWeights]
 
 
-def _in_three_formats(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
-    return {200: {"model": model, "content": {"text/csv": {}, NPZ: {}}}}
+ONE_RUN = dict.fromkeys(("mean", "lower_quartile", "median", "upper_quartile"), (0.41, 0.22))
+CURVE = {"episodes": [0, 100], "stderr": [None, None], **ONE_RUN}
+CURVES = {
+    "complete": True,
+    "configs": [{"params": {}, "run_count": 1, "metrics": {"rmsve": CURVE}}],
+}
+WEIGHTS = {"configs": [{"params": {}, "weights": [[-0.4, 0.4]], "snapshots": []}]}
 
 
-@router.get("/curves", responses=_in_three_formats(Curves))
+@router.get("/curves", responses={200: described(Curves, CURVES, "text/csv", NPZ)})
 def get_curves(dataset: DatasetDep, runs: bool = False, format: Format = "json") -> Response:
     """Learning curves, partial while the experiment runs. `runs` adds each run's own."""
     curves = reports.curves(dataset, runs)
@@ -76,7 +81,7 @@ def get_curves(dataset: DatasetDep, runs: bool = False, format: Format = "json")
     return _npz("curves", exports.curves_npz(curves)) if format == "npz" else Json(curves)
 
 
-@router.get("/weights", responses=_in_three_formats(Weights))
+@router.get("/weights", responses={200: described(Weights, WEIGHTS, "text/csv", NPZ)})
 def get_weights(dataset: DatasetDep, format: Format = "json") -> Response:
     """Each run's learned weights, and any snapshots."""
     weights = reports.weights(dataset)

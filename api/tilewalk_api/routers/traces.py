@@ -1,12 +1,12 @@
 """Stepping through an algorithm."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from tilewalk_api.replies import Json
+from tilewalk_api.replies import Json, described
 from tilewalk_api.routers.results import Numbers
 from tilewalk_api.service import ServiceDep
 from tilewalk_core.traces.table import trace_table
@@ -42,9 +42,30 @@ class Trace(BaseModel):
     average_reward: float | None = Field(None, description="R̄, for methods that learn it.")
 
 
-@router.post("/traces", responses={200: {"model": Trace, "content": {"text/plain": {}}}})
+REQUEST = {
+    "environment": {"kind": "random_walk"},
+    "approximator": {"kind": "aggregation", "groups": 2},
+    "algorithm": {"kind": "td", "alpha": 0.1},
+    "episodes": [{"states": [990], "rewards": [1]}],
+}
+UPDATE = {"episode": 0, "t": 0, "state": 990, "target": 1, "estimate": 0, "error": 1}
+REPLY = {
+    "rule": "w ← w + α [Rₜ₊₁ + γ v̂(Sₜ₊₁, w) − v̂(Sₜ, w)] ∇v̂(Sₜ, w)",
+    "gamma": 1,
+    "episodes": REQUEST["episodes"],
+    "updates": [UPDATE | {"alpha": 0.1, "gradient": [0, 1], "weights": [0, 0.1]}],
+    "diverged": False,
+    "initial_weights": [0, 0],
+    "weights": [0, 0.1],
+    "critic_weights": None,
+}
+
+
+@router.post("/traces", responses={200: described(Trace, REPLY, "text/plain")})
 def create_trace(
-    spec: TraceSpec, service: ServiceDep, format: Literal["json", "table"] = "json"
+    spec: Annotated[TraceSpec, Body(examples=[REQUEST])],
+    service: ServiceDep,
+    format: Literal["json", "table"] = "json",
 ) -> Response:
     """Replay or sample episodes, and get every update, as JSON or as a table to read."""
     result = trace(spec, service.limits)

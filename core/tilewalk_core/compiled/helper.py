@@ -5,6 +5,7 @@ a service. The helper is a fresh interpreter: not a fork, and not the caller's s
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import subprocess
@@ -67,6 +68,7 @@ def serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     import tilewalk_core.experiments.batch  # noqa: F401  (every part, before the first request)
 
+    gc.freeze()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         request = pickle.load(sys.stdin.buffer)
         # The caller then compiles for itself, and so sees any error at first hand.

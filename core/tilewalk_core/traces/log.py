@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
 from tilewalk_core.policies.base import Differentiable
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.spaces import Action, State
+
+LONG_VECTOR = 200
 
 
 class Log:
@@ -19,6 +22,7 @@ class Log:
         self.episode = 0
         self.rows: list[dict[str, Any]] = []
         self._ahead: dict[str, Any] = {}
+        self._vectors: dict[str, tuple[Floats, list[float]]] = {}
 
     def update(
         self,
@@ -51,7 +55,21 @@ class Log:
     def add(self, **quantities: Any) -> None:
         """More for the latest row. A trailing underscore, as in `return_`, is dropped."""
         for name, value in quantities.items():
-            self.rows[-1][name.rstrip("_")] = np.asarray(value).tolist()
+            self.rows[-1][name.rstrip("_")] = self._plain(name, np.asarray(value))
+
+    def _plain(self, name: str, array: NDArray[Any]) -> Any:
+        """A long vector shares its unchanged floats with the last row's, which saves memory."""
+        if array.ndim != 1 or len(array) < LONG_VECTOR:
+            return array.tolist()
+        before, listed = self._vectors.get(name, (None, []))
+        if before is None:
+            listed = array.tolist()
+        else:
+            listed, changed = listed.copy(), np.flatnonzero(array != before)
+            for index, number in zip(changed.tolist(), array[changed].tolist(), strict=True):
+                listed[index] = number
+        self._vectors[name] = array.copy(), listed
+        return listed
 
     def looking_ahead(self, reward: float, bootstrap: tuple[State, Action] | None) -> None:
         """For the next row: Rₜ₊₁, and the state and action that its target bootstraps from."""
