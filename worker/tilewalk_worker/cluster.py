@@ -22,7 +22,8 @@ from tilewalk_worker.pool import Pool
 
 logger = logging.getLogger(__name__)
 
-TASK, CALLS = "tilewalk.claim", "tilewalk.calls"
+TASK = "tilewalk.claim"
+CALLS = Broadcast("tilewalk.calls", queue="tilewalk.calls")
 RETRY_SECONDS = 1
 IMPATIENT = {"max_retries": 0, "socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 
@@ -30,8 +31,8 @@ IMPATIENT = {"max_retries": 0, "socket_timeout": 0.5, "socket_connect_timeout": 
 def celery_app(settings: Settings, **transport_options: object) -> Celery:
     app = Celery("tilewalk", broker=settings.broker_url, set_as_current=False)
     app.conf.update(
-        task_queues=[Broadcast(CALLS)],
-        task_default_queue=CALLS,
+        task_queues=[CALLS],
+        task_default_queue=CALLS.name,
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,
@@ -65,7 +66,7 @@ class Publisher:
     def _publish(self) -> None:
         while shards := self._take_unsent():
             try:
-                self._app.send_task(TASK, [shards], exchange=CALLS)
+                self._app.send_task(TASK, [shards], declare=[CALLS.exchange])
             except Exception as error:
                 logger.warning("the broker is unavailable: %s", error)
                 time.sleep(RETRY_SECONDS)
