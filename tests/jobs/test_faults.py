@@ -121,6 +121,7 @@ def test_work_goes_on_without_redis_and_calls_never_pile_up(shared):
         until(lambda: "cmdstat_publish" in redis.client.info("commandstats"), "a call")
         assert b"list" not in map(redis.client.type, redis.client.keys())
     assert all(numbers(client, url) == expected for url in urls)
+    assert not any("never registered" in worker.output() for worker in shared.workers)
 
 
 def test_a_frozen_or_dead_postgres_gives_503_and_the_service_recovers(shared, postgres):

@@ -107,6 +107,7 @@ def _start_when_migrated(database: Database, settings: Settings, lanes: Sequence
 def _listen(settings: Settings, pool: Pool) -> None:
     # With acknowledgements emulated, workers crash when Redis drops; leases do that job here.
     app = celery_app(settings, ack_emulation=False)
+    app.set_current()  # for this thread, whose tasks are looked up there
 
     def claim(shards: dict[Lane, int]) -> None:
         for lane, count in shards.items():
