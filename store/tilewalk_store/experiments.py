@@ -4,7 +4,7 @@ import io
 import itertools
 import threading
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import orjson
@@ -27,6 +27,16 @@ _HEADINGS = select(jobs, experiments.c.name).join(experiments, experiments.c.id 
 _ONE = _HEADINGS.add_columns(experiments.c.spec, experiments.c.summary).where(
     jobs.c.id == bindparam("id")
 )
+# Built once, since building a statement costs more than running it.
+_ADD, _ADD_PIECE = insert(experiments), insert(results)
+_UPDATE = update(experiments).where(experiments.c.id == bindparam("experiment"))
+_DROP_PIECE = delete(results).where(*(key == bindparam(key.name) for key in results.primary_key))
+_LOAD = {
+    what: select(results.c.config, results.c[what])
+    .where(results.c.experiment_id == bindparam("id"))
+    .order_by(results.c.config, results.c.first_run)
+    for what in get_args(Contents)
+}
 
 
 def add(connection: Connection, plan: Plan, owner: str) -> Added:
@@ -34,7 +44,7 @@ def add(connection: Connection, plan: Plan, owner: str) -> Added:
     spec = plan.spec
     added = job_store.add(connection, KIND, owner, work, spec.max_compute_seconds)
     row = {"id": added.id, "name": spec.name, "spec": spec.model_dump_json()}
-    connection.execute(insert(experiments), row)
+    connection.execute(_ADD, row)
     if spec.tags:
         rows = [{"experiment_id": added.id, "tag": tag} for tag in set(spec.tags)]
         connection.execute(insert(tags), rows)
@@ -101,23 +111,15 @@ def save(connection: Connection, experiment_id: str, rows: list[dict[str, Any]])
     """Store packed results in place of any partial ones."""
     if not rows:
         return
-    same_piece = delete(results).where(
-        results.c.experiment_id == experiment_id,
-        results.c.config == bindparam("config"),
-        results.c.first_run == bindparam("first_run"),
-    )
-    keys = [{"config": row["config"], "first_run": row["first_run"]} for row in rows]
-    connection.execute(same_piece, keys)
-    connection.execute(insert(results).values(experiment_id=experiment_id), rows)
+    ours = {"experiment_id": experiment_id}
+    keys = [ours | {"config": row["config"], "first_run": row["first_run"]} for row in rows]
+    connection.execute(_DROP_PIECE, keys)
+    connection.execute(_ADD_PIECE, [ours | row for row in rows])
 
 
 def load(connection: Connection, experiment_id: str, what: Contents) -> dict[int, Records]:
     """For each config that has any, the records of its runs in order."""
-    rows = connection.execute(
-        select(results.c.config, results.c[what])
-        .where(results.c.experiment_id == experiment_id)
-        .order_by(results.c.config, results.c.first_run)
-    )
+    rows = connection.execute(_LOAD[what], {"id": experiment_id})
     return {
         config: np.concatenate([np.load(io.BytesIO(data)) for _, data in pieces])
         for config, pieces in itertools.groupby(rows, lambda row: row[0])
@@ -126,9 +128,7 @@ def load(connection: Connection, experiment_id: str, what: Contents) -> dict[int
 
 def set_summary(connection: Connection, experiment_id: str, summary: dict[str, Any]) -> None:
     text = orjson.dumps(summary).decode()
-    connection.execute(
-        update(experiments).where(experiments.c.id == experiment_id), {"summary": text}
-    )
+    connection.execute(_UPDATE, {"experiment": experiment_id, "summary": text})
 
 
 def _bytes_of(array: Records) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import platformdirs
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tilewalk_core.limits import Limits
@@ -31,3 +31,10 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     retention_days: float | None = Field(None, gt=0)
     limits: Limits = Limits()
+
+    @field_validator("broker_url")
+    @classmethod
+    def _workers_share_a_database(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url and not info.data.get("database_url"):
+            raise ValueError("set TILEWALK_DATABASE_URL too, or no worker could see the jobs")
+        return url

@@ -13,6 +13,7 @@ from tests.support.servers import Deployment
 from tilewalk_store import experiments, queue
 from tilewalk_store.database import Database
 from tilewalk_store.migrate import NewerSchema, is_current, migrate, revisions
+from tilewalk_store.settings import Settings
 from tilewalk_store.tables import metadata
 
 MIGRATE_ON_CUE = """
@@ -70,3 +71,8 @@ def test_a_newer_schema_is_refused(database):
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(NewerSchema, match=r"\(9999\) is newer .* upgrade Tilewalk"):
         migrate(database)
+
+
+def test_a_broker_without_a_shared_database_is_refused():
+    with pytest.raises(ValueError, match="set TILEWALK_DATABASE_URL too"):
+        Settings(broker_url="redis://127.0.0.1:1/0")
