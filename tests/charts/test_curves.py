@@ -141,7 +141,9 @@ def test_a_timeline_sums_the_steps():
 @pytest.mark.parametrize("name", ["curves", "study", "timeline"])
 def test_live_charts_can_be_drawn_before_any_run_has_begun(name):
     queued = replace(made_up("steps", [[1]] * 2, [[1]] * 2), complete=False, load=lambda _: {})
-    assert "Figure 13.1" in words(experiment_chart(queued, name))
+    text = words(experiment_chart(queued, name))
+    assert "Figure 13.1" in text
+    assert " 0 runs" not in text
 
 
 def test_names_stay_text_and_equal_names_stay_apart():

@@ -49,7 +49,7 @@ def test_a_spec_may_ask_for_a_chart_where_it_applies():
     ("preset", "labels"),
     [
         ("example-6.6", ["Sarsa", "Q-learning"]),
-        ("figure-11.5", ["not expected", "expected"]),
+        ("figure-11.5", ["Sampled updates", "Expected updates"]),
         ("figure-13.2", ["α = 2^-9, baseline α = 2^-6", "α = 2^-13, no baseline"]),
     ],
 )

@@ -64,7 +64,9 @@ def curves_view(series: Sequence[Series], complete: bool) -> tuple[Chart, list[s
         view = {
             "hconcat": [vega.titled(panels.panel(name), text) for name, text in headings.items()]
         }
-    notes = [*["Unfinished: the runs that are furthest along."] * (not complete), *mishaps(series)]
+    begun = any(len(each.times) for each in series)
+    so_far = "the runs that are furthest along" if begun else "no run has a point yet"
+    notes = [*[f"Unfinished: {so_far}."] * (not complete), *mishaps(series)]
     how = [*describe(limits.values()), *_method_notes(series, chosen, len(grey)), *y.notes()]
     return view, [" ".join(how), *notes]
 

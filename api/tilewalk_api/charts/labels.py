@@ -124,6 +124,8 @@ def _setting(path: str, value: Any) -> str:
         if value is None:
             return f"no {setting_name(owner.removesuffix('.approximator'))}"
         return name if owner in PARTS else f"{setting_name(owner)}: {name}"
+    if path == "algorithm.expected":
+        return "Expected updates" if value else "Sampled updates"
     if isinstance(value, bool):
         return "not " * (not value) + setting_name(path)
     if value is None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from tilewalk_api.charts.labels import counted
 from tilewalk_api.charts.subject import Entry
@@ -12,8 +11,9 @@ from tilewalk_api.charts.vega import spread
 from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.experiments.config import FROM_THE_START, Config
 from tilewalk_core.experiments.dataset import Dataset
+from tilewalk_core.experiments.intervals import stderrs_each_way
 from tilewalk_core.experiments.reports import curve_so_far
-from tilewalk_core.experiments.statistics import describe, lower_is_better
+from tilewalk_core.experiments.statistics import describe, lower_is_better, mean_over_time
 
 MOST_NAMED = 3
 STUCK_POINTS = 5
@@ -58,13 +58,12 @@ class Series(NamedTuple):
 
     def averages(self) -> Floats:
         """Each run's, over its episodes or steps."""
-        spans = np.diff(self.times, prepend=0)
-        return np.asarray(self.runs @ (spans / spans.sum()))
+        return mean_over_time(self.runs, np.diff(self.times, prepend=0))
 
     def statistics(self, runs: Floats) -> dict[str, Floats]:
         """Those of `describe`, and the ends of the mean's 95% confidence interval."""
         numbers = describe(runs, self.metric, self.config.environment.ends_in_failure)
-        margin = special.stdtrit(len(runs) - 1, 0.975) * numbers["stderr"]
+        margin = stderrs_each_way(len(runs) - 1, 0.95) * numbers["stderr"]
         return numbers | {"low": numbers["mean"] - margin, "high": numbers["mean"] + margin}
 
 
@@ -89,7 +88,9 @@ def series_of(dataset: Dataset, entries: Sequence[Entry], metric: str) -> list[S
 
 
 def run_count(series: Sequence[Series]) -> str:
-    counts = [len(each.runs) for each in series if len(each.times)] or [0]
+    """Of those that have begun; before any has, of those to come."""
+    counts = [len(each.runs) for each in series if len(each.times)]
+    counts = counts or [each.config.runs for each in series]
     fewest, most = min(counts), max(counts)
     return counted(most, "runs") if fewest == most else f"{fewest:,} to {most:,} runs"
 

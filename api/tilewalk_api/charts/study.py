@@ -61,6 +61,7 @@ def study(subject: Subject) -> Chart:
     height["scale"]["clamp"] = False
     place = {"x": x, "y": height, "color": key["color"], "opacity": vega.unless_faded()}
     interval = {"y": height | {"field": "low"}, "y2": {"field": "high"}}
+    interval["opacity"] = vega.unless_faded(0.45)  # with few runs, long bars would bury the lines
     named = ["series"] if len(lines) > 1 else []
     hint = {"tooltip": vega.tooltip(*named, x=x_title, mean="Mean", median="Median")}
 

@@ -29,10 +29,12 @@ def timeline(subject: Subject) -> Chart:
     place |= {"color": key["color"], "opacity": vega.unless_faded()}
     band = {"x": quantity("low", "Time steps"), "x2": {"field": "high"}}
     hint = {"tooltip": vega.tooltip(episodes="Episodes", mean="Time steps")}
+    band["opacity"] = vega.unless_faded(0.18)
+    banded = any(row["low"] is not None for row in data)
     layers = [
-        layer("area", None, place | band | {"opacity": vega.unless_faded(0.18)}, aria=False),
+        *[layer("area", None, place | band, aria=False)] * banded,
         layer("line", None, place, strokeWidth=1.8, aria=False),
-        layer("point", markers, place | key, **vega.MARKER) | vega.PICKING,
+        layer("point", markers or data[-1:], place | key, **vega.MARKER) | vega.PICKING,
         layer("point", None, {"x": place["x"], "y": place["y"]} | hint, **vega.HOVER),
     ]
     notes = ["The steeper the line, the shorter the episodes."]

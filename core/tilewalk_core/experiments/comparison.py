@@ -13,7 +13,7 @@ from tilewalk_core.experiments.config import Config, Metric
 from tilewalk_core.experiments.dataset import Dataset
 from tilewalk_core.experiments.intervals import Estimate
 from tilewalk_core.experiments.spec import Params
-from tilewalk_core.experiments.statistics import lower_is_better
+from tilewalk_core.experiments.statistics import lower_is_better, mean_over_time
 from tilewalk_core.spec import Index, Spec
 
 Measure = Literal["mean", "final"]
@@ -124,10 +124,7 @@ def _scores(config: Config, runs: Records, metric: Metric) -> Scores:
     """A point counts for the episodes since the one before it, so the point at 0 does not count."""
     spans = np.diff(config.point_times())
     points = runs[metric][:, -len(spans) :]
-    # Dividing by a power of two is exact, and keeps the sums of huge values finite.
-    weights = np.ldexp(spans.astype(float), -config.length.bit_length())
-    with np.errstate(all="ignore"):
-        return Scores(np.average(points, axis=1, weights=weights), points[:, -1])
+    return Scores(mean_over_time(points, spans), points[:, -1])
 
 
 def _direction(configs: Sequence[Config], metric: Metric) -> Direction:

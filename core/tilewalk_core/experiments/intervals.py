@@ -43,7 +43,12 @@ def independent_difference(a: Floats, b: Floats, confidence: float) -> Estimate:
     return _estimate(mean_a - mean_b, stderr, freedom, confidence)
 
 
+def stderrs_each_way(freedom: float, confidence: float) -> float:
+    """How far an interval reaches from its mean, in standard errors."""
+    return -float(stdtrit(freedom, (1 - confidence) / 2))
+
+
 def _estimate(value: float, stderr: float, freedom: float, confidence: float) -> Estimate:
-    reach = -float(stdtrit(freedom, (1 - confidence) / 2)) * stderr
+    reach = stderrs_each_way(freedom, confidence) * stderr
     numbers = {"value": value, "stderr": stderr, "low": value - reach, "high": value + reach}
     return Estimate(**{name: x if math.isfinite(x) else None for name, x in numbers.items()})

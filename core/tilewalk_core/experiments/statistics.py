@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tilewalk_core.arrays import Floats
+from tilewalk_core.arrays import Floats, Ints
 
 QUANTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
@@ -23,6 +23,14 @@ def mean_and_stderr(values: Floats) -> tuple[Floats, Floats]:
         mean = scaled.mean(axis=0)
         variance = np.square(scaled - mean).sum(axis=0) / np.float64(count - 1)
         return mean * scale, np.sqrt(variance / count) * scale
+
+
+def mean_over_time(points: Floats, spans: Ints) -> Floats:
+    """Of each run in runs × points, where a point counts for its span of episodes or steps."""
+    # Dividing by a power of two is exact, and keeps the sums of huge values finite.
+    weights = np.ldexp(spans.astype(float), -int(spans.sum()).bit_length())
+    with np.errstate(all="ignore"):
+        return np.asarray(np.average(points, axis=1, weights=weights))
 
 
 def quantiles(values: Floats, metric: str, ends_in_failure: bool = False) -> dict[str, Floats]:
