@@ -1,7 +1,10 @@
-"""Vega-Lite as SVG, PNG or JSON. Run as a script, this file draws from stdin to stdout."""
+"""Vega-Lite as SVG, PNG or JSON. Run as a script, this file draws for `renderers`."""
 
-import subprocess
+import os
+import pickle
+import signal
 import sys
+from contextlib import suppress
 from typing import Any, Literal
 
 import orjson
@@ -10,7 +13,6 @@ import vl_convert
 Format = Literal["svg", "png", "vega-lite"]
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 PIXELS_PER_POINT = 2
-LONGEST_SECONDS = 60
 
 
 def render(chart: dict[str, Any], format: Format) -> bytes:
@@ -30,12 +32,17 @@ def _still(view: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def render_apart(chart: bytes, format: Format) -> bytes:
-    """The same of JSON, in a process of its own, since vl-convert holds the GIL while it draws."""
-    command = [sys.executable, "-P", __file__, format]
-    return subprocess.check_output(command, input=chart, timeout=LONGEST_SECONDS)
+def _draw_for_parent() -> None:
+    """Until the pipe closes, as it does however the parent ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that nothing Vega prints gets among the replies
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            chart, format = pickle.load(sys.stdin.buffer)
+            pickle.dump(render(orjson.loads(chart), format), replies)
+            replies.flush()
 
 
 if __name__ == "__main__":
-    wanted: Any = sys.argv[1]
-    sys.stdout.buffer.write(render(orjson.loads(sys.stdin.buffer.read()), wanted))
+    _draw_for_parent()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from subprocess import TimeoutExpired
 from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
@@ -12,7 +11,8 @@ from pydantic import BaseModel, Field
 
 from tilewalk_api import charts
 from tilewalk_api.callers import Experimenter
-from tilewalk_api.charts.rendering import MEDIA_TYPES, Format, render_apart
+from tilewalk_api.charts.renderers import NotDrawn, render_apart
+from tilewalk_api.charts.rendering import MEDIA_TYPES, Format
 from tilewalk_api.datasets import DatasetDep, dataset_of
 from tilewalk_api.replies import Json
 from tilewalk_api.service import ServiceDep
@@ -90,8 +90,9 @@ class Easel:
         chart = bytes((await self._solving.reply(make, heavy)).body)
         try:
             drawn = await to_thread.run_sync(render_apart, chart, self._format, limiter=RENDERERS)
-        except TimeoutExpired:
-            raise HTTPException(503, "drawing took too long", {"Retry-After": "30"}) from None
+        except NotDrawn:
+            reason = "drawing failed or took too long; format=vega-lite needs no drawing here"
+            raise HTTPException(503, reason, {"Retry-After": "30"}) from None
         return Response(drawn, media_type=MEDIA_TYPES[self._format])
 
 
