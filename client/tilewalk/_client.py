@@ -13,7 +13,7 @@ import httpx2
 from tilewalk import _specs
 from tilewalk._progress import Progress, reporter
 from tilewalk._replies import Analysis, Data, Experiment, Features, Job, Submission, Trace
-from tilewalk._specs import Changes, Source
+from tilewalk._specs import Changes, Document, Source
 from tilewalk._transport import Stored, Transport, route
 from tilewalk.errors import NoResult, TilewalkError, WaitTimeout
 from tilewalk.files import read_document
@@ -134,7 +134,9 @@ class Client:
         draw = partial(self._transport.picture, "POST", "/features/plot", body)
         return Features(self._transport.json("POST", "/features", body), draw)
 
-    def create_assignment(self, assignment: Source, *, idempotency_key: str | None = None) -> Data:
+    def create_assignment(
+        self, assignment: Document, *, idempotency_key: str | None = None
+    ) -> Data:
         """Store an assignment, given as a file or a mapping. The reply has its `id`."""
         return self._create("/assignments", _specs.plain(_document(assignment)), idempotency_key)
 
@@ -147,7 +149,7 @@ class Client:
         self,
         assignment_id: str,
         student: str,
-        answers: Source,
+        answers: Document,
         *,
         idempotency_key: str | None = None,
     ) -> Submission:
@@ -161,7 +163,7 @@ class Client:
         return Submission(self._transport.json("GET", route("submissions", id)))
 
     def grade(
-        self, assignment_id: str, student: str, answers: Source, *, timeout: float | None = None
+        self, assignment_id: str, student: str, answers: Document, *, timeout: float | None = None
     ) -> Submission:
         """Submit answers and wait for their score."""
         id = self.submit_answers(assignment_id, student, answers).id
@@ -203,5 +205,5 @@ class Client:
                     raise WaitTimeout(job.id, job.status)
 
 
-def _document(source: Source) -> Mapping[str, Any]:
+def _document(source: Document) -> Mapping[str, Any]:
     return source if isinstance(source, Mapping) else read_document(source)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from tilewalk_core.presets import PRESETS
 from tilewalk_core.presets.base import Preset
 
 Data = dict[str, Any]
-Source = str | os.PathLike[str] | Mapping[str, Any]
-"""A preset's name, the path of a JSON, YAML or TOML file, or the settings themselves."""
+Document = str | os.PathLike[str] | Mapping[str, Any]
+"""The path of a JSON, YAML or TOML file, or its contents."""
+Source = Document | Preset
+"""A spec as a document, or a preset or its name."""
 Changes = Mapping[str, Any] | None
 """New values by dotted path, such as `{"algorithm.alpha": 0.1}`. `None` restores a default."""
 
@@ -38,7 +41,11 @@ def load_spec(spec: Source, changes: Changes = None) -> Data:
 
 
 def preset_named(spec: Source) -> Preset | None:
-    return PRESETS.get(spec.lower()) if isinstance(spec, str) else None
+    """The book's number alone will do, and so will its own spelling: `9.1`, `Figure 9.1`."""
+    if not isinstance(spec, str):
+        return spec if isinstance(spec, Preset) else None
+    name = "-".join(re.findall(r"[^\s()]+", spec.lower()))
+    return PRESETS.get(name) or PRESETS.get(f"figure-{name}") or PRESETS.get(f"example-{name}")
 
 
 def experiment_body(spec: Source, changes: Changes) -> Data:
@@ -82,6 +89,9 @@ def _settings(spec: Source) -> Mapping[str, Any]:
         return spec
     if preset := preset_named(spec):
         return preset.spec
+    if not isinstance(spec, str | os.PathLike):
+        wanted = "a preset's name, a file's path or a dictionary"
+        raise InvalidInput("", f"the spec must be {wanted}, not a {type(spec).__name__}")
     path = Path(spec)
     if path.suffix.lower() in DOCUMENT_SUFFIXES or os.path.lexists(path):
         return read_document(path)

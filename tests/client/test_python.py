@@ -143,3 +143,11 @@ assert not {{"numba", "pandas"}} & set(sys.modules)
 def test_every_exported_name_exists():
     assert all(getattr(tilewalk, name).__name__ == name for name in tilewalk.__all__)
     assert not hasattr(tilewalk, "absent")
+
+
+def test_a_preset_goes_by_itself_by_its_number_or_by_the_book_s_name():
+    [preset] = [each for each in tilewalk.presets() if each.name == TD]
+    for source in (preset, "9.2-left", "Figure 9.2 (left)"):
+        assert tilewalk.load_spec(source) == preset.spec
+    with pytest.raises(tilewalk.InvalidInput, match="not a list"):
+        tilewalk.load_spec([preset.spec])
