@@ -17,10 +17,8 @@ BUNDLING = """
 import sys, vl_convert
 sys.stdout.buffer.write(vl_convert.javascript_bundle("export default vegaEmbed;").encode())
 """
-VEGA_NOTICE = (
-    b"/*! Vega, Vega-Lite and Vega-Embed: BSD-3-Clause, University of Washington Interactive Data"
-    b" Lab. See https://github.com/vega/vl-convert for these and their dependencies' licences. */\n"
-)
+LICENCES = STATIC / "licences.txt"
+VEGA_NOTICE = b"/*! Vega, Vega-Lite and Vega-Embed. For their licences see licences.txt. */\n"
 _bundling = threading.Lock()
 
 

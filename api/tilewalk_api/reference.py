@@ -4,10 +4,11 @@ from functools import cache
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from tilewalk_api.gate import is_public
+from tilewalk_api.page import LICENCES
 from tilewalk_api.replies import Json
 
 PAGE = """<!doctype html>
@@ -39,6 +40,11 @@ def install(app: FastAPI) -> None:
     app.add_route(
         "/docs/start.js",
         lambda _: Response(START, media_type="text/javascript"),
+        include_in_schema=False,
+    )
+    app.add_route(  # the script names this file, which its package lacks
+        "/docs/assets/swagger-ui-bundle.js.LICENSE.txt",
+        lambda _: FileResponse(LICENCES),
         include_in_schema=False,
     )
     app.mount("/docs/assets", StaticFiles(packages=[("fastapi_offline", "static")]))

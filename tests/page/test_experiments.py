@@ -12,6 +12,8 @@ def test_a_newcomer_reproduces_figure_13_1_and_steps_through_an_episode(page, se
     for text in ("Figure 13.1", "α = 2^-12", "α = 2^-13", "α = 2^-14", "Total reward per episode"):
         expect(page.locator(".chart svg")).to_contain_text(text)
     expect(page.get_by_role("row").filter(has_text="best").last).to_contain_text("2^-13")
+    collapsed = page.get_by_role("table", name="Final values").get_by_role("row", name="2^-12")
+    expect(collapsed).to_contain_text("median −11.")
 
     page.locator("main").get_by_role("link", name="Step through").click()
     expect(page.locator(".equation")).to_contain_text("∇ln π")
@@ -106,3 +108,20 @@ def test_the_api_reference_works_with_no_internet(page):
     press(page, "Try it out")
     press(page, "Execute")
     expect(page.locator(".live-responses-table tbody")).to_contain_text("200")
+
+
+def test_a_timeline_of_one_run_draws_without_warnings(page, server):
+    warnings = []
+    page.on("console", lambda line: line.type == "warning" and warnings.append(line.text))
+    page.goto(f"/#/experiments/{finished(server, CORRIDOR | {'runs': 1})}?chart=timeline")
+    expect(page.locator(".chart svg")).to_contain_text("Episodes completed")
+    assert warnings == []
+
+
+def test_vega_is_fetched_before_a_chart_needs_it_and_its_licence_is_at_hand(page, server):
+    with page.expect_request("**/static/vega.js"):
+        page.goto("/")
+    address = page.get_by_role("link", name="licences").get_attribute("href")
+    licences = server.client.get(f"/{address}").text
+    assert all(name in licences for name in ("vega-lite", "d3-scale", "swagger-ui"))
+    assert server.client.get("/docs/assets/swagger-ui-bundle.js.LICENSE.txt").text == licences

@@ -6,6 +6,7 @@ from tests.support.pages import (
     CORRIDOR,
     box,
     field,
+    finished,
     fits_the_window,
     menu,
     press,
@@ -74,6 +75,23 @@ def test_every_algorithm_can_be_stepped_through(page, server):
         page.goto(with_spec("trace", spec))
         expect(menu(page, "algorithm")).to_have_value(entry["kind"])
         assert page.get_by_role("heading", name="Update 1 of").is_visible(), entry["kind"]
+
+
+def test_a_long_episode_is_traced_whole_or_else_its_start(page, server, refusals):
+    refusals.add(422)
+    car = {"environment": {"kind": "mountain_car"}, "algorithm": {"kind": "sarsa", "alpha": 0.1}}
+    few = car | {"approximator": {"kind": "tiles", "tilings": 2, "tiles": 4}}
+    length = len(server.client.post("/traces", json=few).json()["updates"])
+    assert length > 300
+    page.goto(f"/#/experiments/{finished(server, few | {'episodes': 1})}")
+    page.locator("main").get_by_role("link", name="Step through").click()
+    expect(page.get_by_role("heading", name=f"Update 1 of {length} ")).to_be_visible()
+    assert page.get_by_text("Edit these episodes by hand").count() == 0
+
+    many = car | {"approximator": {"kind": "tiles", "tilings": 8, "tiles": 20}}
+    page.goto(with_spec("trace", many))
+    expect(page.get_by_text("Cut off after 100 steps")).to_be_visible()
+    expect(box(page, "max_steps")).to_have_value("100")
 
 
 def test_a_click_shows_the_tiles_of_that_state(page, server):

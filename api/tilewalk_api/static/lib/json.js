@@ -4,7 +4,7 @@ export const isHuge = (text) => /^\d+$/.test(text) && !Number.isSafeInteger(Numb
 
 /** Such a number becomes a string, which the service reads as the number. */
 export const parseJson = (text) =>
-  /\d{16}/.test(text.replace(/\.\d+/g, ""))
+  /[:,[]\s*\d{16}/.test(text)
     ? JSON.parse(text, (_key, value, context) => (isHuge(context?.source) ? context.source : value))
     : JSON.parse(text);
 

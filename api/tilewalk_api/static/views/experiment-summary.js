@@ -30,12 +30,18 @@ const withError = (value, error) => [
   error != null && h("span", { class: "muted" }, ` ± ${shown(error, 2)}`),
 ];
 
+/** A diverged run leaves no mean, and one collapsed policy swamps the mean of J. */
+function finalOf(metric, { mean, stderr, median } = {}) {
+  const misleads = mean === null || (metric === "performance" && stderr !== null);
+  return misleads && median != null ? `median ${shown(median)}` : withError(mean, stderr);
+}
+
 /** Each config's last point of every metric. */
 export function finalTable(configs, nameOf = (config) => shown(config.params) || "all runs") {
   const metrics = [...new Set(configs.flatMap((config) => Object.keys(config.final)))];
   const line = (config) => [
     h("span", { class: "name" }, nameOf(config)),
-    ...metrics.map((metric) => withError(config.final[metric]?.mean, config.final[metric]?.stderr)),
+    ...metrics.map((metric) => finalOf(metric, config.final[metric])),
     `${config.diverged_runs.length} of ${config.runs}`,
     config.truncated_episodes.toLocaleString("en"),
   ];
@@ -63,8 +69,12 @@ export function resultsCard({ id, summary }) {
     ],
   );
   if (!summary) return card("Results so far", downloads);
-  const work = `Means over runs ± their standard errors. ${counted(summary.steps, "step")} took ${shown(summary.compute_seconds, 2)} s.`;
-  return card("Results", finalTable(summary.configs), muted(work), downloads);
+  const many = summary.configs.some((config) => config.runs > 1);
+  const note = muted(
+    many && "± follows a mean over runs, and gives its standard error. ",
+    `${counted(summary.steps, "step")} took ${shown(summary.compute_seconds, 2)} s.`,
+  );
+  return card("Results", finalTable(summary.configs), note, downloads);
 }
 
 export async function comparisonCard(id, metric) {

@@ -1,9 +1,9 @@
 // Stepping through an algorithm.
 
-import { catalog, environmentEntry, environmentIn, loadCatalog } from "../form/schema.js";
+import { catalog, environmentIn, loadCatalog } from "../form/schema.js";
 import { specForm } from "../form/spec-form.js";
 import { call } from "../lib/api.js";
-import { card, fill, h, heading, link, row } from "../lib/dom.js";
+import { card, fill, h, heading, link, muted, row } from "../lib/dom.js";
 import { pick } from "../lib/json.js";
 import { remember, specIn, withSpec } from "../lib/place.js";
 import { snippets } from "../lib/snippets.js";
@@ -12,6 +12,7 @@ import { stepper } from "../trace/stepper.js";
 
 const METHOD = ["environment", "approximator", "algorithm", "gamma", "policy", "max_steps", "seed"];
 const FIRST_STEPS = 100;
+const MOST_EDITED_STEPS = 300;
 const EXAMPLE = {
   environment: { kind: "short_corridor" },
   approximator: { kind: "aggregation", groups: 1 },
@@ -20,12 +21,19 @@ const EXAMPLE = {
 };
 
 /** The address that steps through the first episode of an experiment's method. */
-export function traceOf(experimentSpec) {
-  const method = pick(experimentSpec, METHOD);
-  // A first episode of Mountain Car has too many steps, each of too many weights, to trace whole.
-  if (environmentEntry(method.environment)?.finite === false)
-    method.max_steps = Math.min(method.max_steps ?? Infinity, FIRST_STEPS);
-  return withSpec("#/trace", method);
+export const traceOf = (experimentSpec) => withSpec("#/trace", pick(experimentSpec, METHOD));
+
+const isTooLong = ({ errors }) => errors?.some(({ message }) => message.includes("'trace_"));
+
+/** What to know, and to do next, about sampled episodes. */
+function afterSampling(body, { episodes }) {
+  const steps = episodes.reduce((sum, each) => sum + each.states.length, 0);
+  const cut = episodes.find((each) => !each.terminated);
+  return [
+    cut && muted(`Cut off after ${cut.states.length} steps. Max steps is under More settings.`),
+    steps <= MOST_EDITED_STEPS &&
+      row(link(withSpec("#/trace", { ...body, episodes }), "Edit these episodes by hand")),
+  ].filter(Boolean);
 }
 
 export async function traceView({ query, signal }) {
@@ -34,21 +42,16 @@ export async function traceView({ query, signal }) {
   const result = h("div", { class: "stack" });
   const code = snippets(() => [{ title: "Trace", path: "traces", body: form.read() }]);
   let start = query.get("update") ?? 1;
+  let refusal;
 
   async function onSubmit(body) {
     fill(result);
-    const trace = await call({ path: "traces", body });
+    const trace = await call({ path: "traces", body }).catch((problem) => {
+      throw (refusal = problem);
+    });
     const onMove = (update) => remember(signal, { spec: JSON.stringify(body), update });
     const steps = stepper(trace, start, onMove);
-    if (!Array.isArray(body.episodes))
-      steps.append(
-        row(
-          link(
-            withSpec("#/trace", { ...body, episodes: trace.episodes }),
-            "Edit these episodes by hand",
-          ),
-        ),
-      );
+    if (!Array.isArray(body.episodes)) steps.append(...afterSampling(body, trace));
     fill(result, steps);
     start = 1;
     steps.focus();
@@ -64,6 +67,12 @@ export async function traceView({ query, signal }) {
     onChange: code.refresh,
   });
   await form.submit();
+  // Whoever comes from an experiment should see the start of a long episode, not a refusal.
+  const canShorten = !spec.episodes && (spec.max_steps ?? Infinity) > FIRST_STEPS;
+  if (refusal && isTooLong(refusal) && canShorten) {
+    query.set("spec", JSON.stringify({ ...spec, max_steps: FIRST_STEPS }));
+    return traceView({ query, signal });
+  }
   const lead =
     "Every update, with the book's rule beside its numbers. Change the method or the episode below.";
   return [heading("Step through an algorithm", lead), result, form.element, code.element];
