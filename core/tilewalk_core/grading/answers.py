@@ -19,12 +19,17 @@ class Missing(Unusable):
 
 
 def require_given(answer: Any) -> None:
-    """`{"error": text}` is how a runner says that the student's code gave no result."""
+    """A runner says `{"error": why}` for no answer, and `{"malformed": why}` for a useless one."""
     if answer is None:
         raise Missing("No answer was given.")
-    if isinstance(answer, dict) and isinstance(error := answer.get("error"), str):
-        shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in error[-LONGEST_ERROR:])
-        raise Missing(f"Your code gave no answer: {shown}")
+    for name, fault in (("error", Missing), ("malformed", Unusable)):
+        if isinstance(answer, dict) and isinstance(why := answer.get(name), str):
+            raise fault(as_text(why))
+
+
+def as_text(text: str) -> str:
+    """The end of a student's text, with nothing that a terminal or a platform might obey."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text[-LONGEST_ERROR:])
 
 
 def field_of(answer: Any, *names: str) -> tuple[str, Any]:

@@ -11,6 +11,7 @@ from tilewalk_core.errors import Refusal
 from tilewalk_core.grading.answers import Missing, Unusable, require_given
 from tilewalk_core.grading.conventions import Conventions, Reading
 from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.hand_in import HandIn
 from tilewalk_core.grading.marks import Detail, Mark, QuestionResult, Status, Visibility
 from tilewalk_core.limits import Limits
 from tilewalk_core.spec import Spec, Text, storable
@@ -47,6 +48,8 @@ class Question(Spec):
     """Whether students are told what is wrong, or only that something is."""
     visibility: Visibility = "visible"
     """When students see the result at all."""
+    hand_in: HandIn | None = None
+    """For `tilewalk grade`: where the answer is. By default in `answers.json` or `.yaml`."""
 
     example: ClassVar[dict[str, Any]]
     """Fields for a small instance, shown in the catalog and tried by the tests."""
@@ -105,7 +108,7 @@ class Question(Spec):
     def shown(self, problem: Problem, hidden_too: bool) -> dict[str, Any]:
         hidden = self.meant_for_code() if self.hidden is None else self.hidden
         cases = problem["cases"] if hidden_too or not hidden else []
-        heading = self.model_dump(include={"id", "kind", "title", "prompt", "points"})
+        heading = self.model_dump(include={"id", "kind", "title", "prompt", "points", "hand_in"})
         conventions = self.conventions.stated(self.conventions_in_force())
         terms = {"hidden": hidden, "conventions": conventions, "cases": cases}
         return heading | terms | self.statement(cases)
