@@ -97,7 +97,7 @@ def test_the_examples_of_a_page_work(page, service, tmp_path, monkeypatch):
             if is_python:
                 exec(compile("\n" * (line - 1) + code, page, "exec"), names)
                 continue
-            if re.search(r"tilewalk (list|show|export|cancel|delete)\b", code):
+            if re.search(r"tilewalk (list|show|export|cancel|delete|assignment create)\b", code):
                 os.environ.setdefault("TILEWALK_SERVER", api.url)  # in place of the default address
             run_shell(code, f"{page.name}:{line}", tmp_path / "variables")
 

@@ -140,6 +140,11 @@ class Client:
         """Store an assignment, given as a file or a mapping. The reply has its `id`."""
         return self._create("/assignments", _specs.plain(_document(assignment)), idempotency_key)
 
+    def update_assignment(self, assignment_id: str, assignment: Source) -> Data:
+        """Replace an assignment, which regrades its submissions."""
+        body = _specs.plain(_document(assignment))
+        return self._transport.json("PUT", route("assignments", assignment_id), body)
+
     def problems(self, assignment_id: str, student: str) -> Data:
         """The student's own `questions`, with no answers."""
         path = route("assignments", assignment_id, "problems", student)
@@ -184,6 +189,10 @@ class Client:
         path = route("assignments", assignment_id, "gradebook")
         query = {"format": format, "match": match, "wait": GRADING_WAIT}
         return self._transport.send("GET", path, query=query).text
+
+    def mistakes(self, assignment_id: str) -> Data:
+        """The mistakes that the most students made, as `items`."""
+        return self._transport.json("GET", route("assignments", assignment_id, "mistakes"))
 
     def _create(self, path: str, body: Data, idempotency_key: str | None) -> Data:
         key = idempotency_key or uuid.uuid4().hex

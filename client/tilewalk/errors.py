@@ -8,6 +8,7 @@ TilewalkError
 ├── ServiceError        the service said no; `status` is the HTTP status
 │   ├── NotAllowed      the key is missing, unknown or of the wrong role
 │   └── NotFound        no such id, or it belongs to someone else
+├── GraderFailure       a student's code could not be run, through no fault of theirs
 └── Unreachable         no reply came, even after retries
 """
 
@@ -74,6 +75,10 @@ class NotFound(ServiceError):
 
 class Unreachable(TilewalkError):
     """The connection failed or timed out on every attempt."""
+
+
+class GraderFailure(TilewalkError):
+    """Grading could not be done. The student has no score, which is not a zero."""
 
 
 @contextmanager

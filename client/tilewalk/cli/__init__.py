@@ -2,7 +2,7 @@
 
 import click
 
-from tilewalk.cli import keys, running, serving, stored, working
+from tilewalk.cli import assignments, grading, keys, running, serving, stored, working
 from tilewalk.cli.common import Commands
 
 COMMANDS = (
@@ -15,6 +15,8 @@ COMMANDS = (
     stored.export,
     stored.cancel,
     stored.delete,
+    grading.grade,
+    assignments.assignment,
     serving.serve,
     working.worker,
     working.precompile,

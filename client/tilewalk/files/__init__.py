@@ -45,6 +45,14 @@ def read_curves(
         return curves.from_table(_text(content), points, runs, metric)
 
 
+def read_array(path: str | os.PathLike[str]) -> "Floats":
+    """Numbers from .npy, in whatever shape they have."""
+    from tilewalk.files import curves
+
+    with _reading(path, (".npy",)) as (_suffix, content):
+        return curves.npy_numbers(content)
+
+
 @contextmanager
 def _reading(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """A file's suffix and bytes. A `ValueError` in the block becomes a fault of the file."""

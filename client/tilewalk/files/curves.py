@@ -18,15 +18,19 @@ SHORTEST_RULER = 3
 """Fewer numbers than this may count upward by chance, so are labels only if they are spare."""
 
 
-def from_npy(content: bytes, points: Sequence[int], runs: int) -> Floats:
-    """A square array has a run in each row."""
+def npy_numbers(content: bytes) -> Floats:
     try:
         array = np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
     except Exception:  # NumPy's header parser raises many kinds
         array = np.empty(0, object)
     if array.dtype.kind not in "fiu":
         raise ValueError("is not an array of numbers; use np.save(path, np.array(curves, float))")
-    array = np.atleast_2d(array.squeeze()).astype(float)
+    return array.astype(float)
+
+
+def from_npy(content: bytes, points: Sequence[int], runs: int) -> Floats:
+    """A square array has a run in each row."""
+    array = np.atleast_2d(npy_numbers(content).squeeze())
     for turned in (array, array.T):
         if turned.shape == (runs, len(points)):
             return turned

@@ -1,0 +1,154 @@
+"""An instructor's commands: storing an assignment, and reading a class's results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tilewalk.cli import packaging
+from tilewalk.cli.common import connect, json_option, say, say_json, server_option
+from tilewalk.cli.grading import (
+    FILE,
+    assignment_file,
+    python_option,
+    sandbox_for,
+    show,
+    trust_option,
+)
+
+if TYPE_CHECKING:
+    from tilewalk_core.grading import Assignment
+    from tilewalk_core.grading.gradebook import Attempt
+
+folder_argument = click.argument(
+    "folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+
+
+@click.group(commands=[packaging.gradescope, packaging.prairielearn])
+def assignment() -> None:
+    """Set an assignment on a platform or a service, and read the class's results."""
+
+
+@assignment.command()
+@click.argument("file", type=FILE)
+@server_option
+@json_option
+def create(file: Path, server: str, as_json: bool) -> None:
+    """Store an assignment on a service, and print its id."""
+    from tilewalk.grading.assignments import read_assignment, with_kept_secret
+
+    spec = with_kept_secret(read_assignment(file), file)  # the file deals the same problems
+    created = connect(server).create_assignment(spec.model_dump(mode="json"))
+    say_json(created) if as_json else say(created["id"])
+
+
+@assignment.command()
+@click.argument("id")
+@click.argument("file", type=FILE)
+@server_option
+def update(id: str, file: Path, server: str) -> None:
+    """Replace an assignment on a service, which regrades every submission."""
+    connect(server).update_assignment(id, file)
+    say(f"{id} updated")
+
+
+@assignment.command()
+@click.argument("assignment")
+@folder_argument
+@click.option("--format", type=click.Choice(["plain", "canvas", "moodle"]), default="plain")
+@click.option(
+    "--match",
+    type=click.Choice(["sis_login_id", "sis_user_id", "id"]),
+    default="sis_login_id",
+    help="For Canvas: the column that students' ids belong in.",
+)
+@click.option("--output", type=FILE, help="Write the CSV to this file.")
+@click.option(
+    "--feedback",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="With FOLDER: write what each student may be told into this folder.",
+)
+@python_option
+@trust_option
+@server_option
+def gradebook(
+    assignment: str,
+    folder: Path | None,
+    format: Any,
+    match: Any,
+    output: Path | None,
+    feedback: Path | None,
+    python: str | None,
+    trust: bool,
+    server: str,
+) -> None:
+    """Every student's score, as CSV.
+
+    ASSIGNMENT is an id on a service; or a file, and FOLDER has a submission for each student.
+    """
+    if feedback and not folder:
+        raise click.UsageError("--feedback needs a FOLDER of submissions")
+    if graded := _graded(assignment, folder, python, trust):
+        from tilewalk.grading.reports import report
+        from tilewalk_core.grading.gradebook import gradebook as as_csv
+
+        text = as_csv(*graded, format, match)
+        for attempt in graded[1]:
+            if feedback and attempt.result:
+                feedback.mkdir(parents=True, exist_ok=True)
+                told = report(attempt.result.for_student(), "text")
+                show(told, feedback / f"{attempt.student}.txt")
+    else:
+        text = connect(server).gradebook(assignment, format, match)
+    show(text.replace("\r\n", "\n"), output)
+
+
+@assignment.command()
+@click.argument("assignment")
+@folder_argument
+@python_option
+@trust_option
+@server_option
+@json_option
+def mistakes(
+    assignment: str,
+    folder: Path | None,
+    python: str | None,
+    trust: bool,
+    server: str,
+    as_json: bool,
+) -> None:
+    """The mistakes that the most students made. The arguments are those of `gradebook`."""
+    from tilewalk._tables import table
+
+    if graded := _graded(assignment, folder, python, trust):
+        from tilewalk_core.grading.gradebook import commonest_mistakes
+
+        counted = commonest_mistakes(*graded)
+    else:
+        counted = connect(server).mistakes(assignment)
+    if as_json:
+        return say_json(counted)
+    rows = [(x["question"], x["name"], x["students"], x["still"]) for x in counted["items"]]
+    headings = ("question", "mistake", f"of {counted['students']} students", "still")
+    return say(table(rows, headings) if rows else "No mistakes.")
+
+
+def _graded(
+    assignment: str, folder: Path | None, python: str | None, trust: bool
+) -> tuple["Assignment", list["Attempt"]] | None:
+    """None for an assignment on a service."""
+    file = assignment_file(assignment)
+    if bool(file) != bool(folder):
+        raise click.UsageError("give an assignment's id alone, or its file and a FOLDER")
+    if file is None or folder is None:
+        return None
+    from tilewalk.grading.assignments import read_assignment, ready_to_grade
+    from tilewalk.grading.classes import grade_class, submissions_in
+
+    submissions = submissions_in(folder)
+    runs_code = all(each.is_folder for each in submissions.values())
+    spec = ready_to_grade(read_assignment(file), file, runs_code)
+    sandbox = sandbox_for(assignment, python, trust, folder)
+    return spec, list(grade_class(spec, submissions, sandbox))

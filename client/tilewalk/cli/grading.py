@@ -1,0 +1,128 @@
+"""`tilewalk grade`, and what the commands about assignments share with it."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from tilewalk.cli.common import connect, say, server_option
+from tilewalk.files import DOCUMENT_SUFFIXES
+
+if TYPE_CHECKING:
+    from tilewalk.grading.graders import Grader
+    from tilewalk.grading.sandbox import Sandbox
+
+PLATFORMS = ("gradescope", "prairielearn")
+NOTHING_TO_MARK, NOT_FULL_MARKS = 5, 6
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+python_option = click.option(
+    "--python", metavar="PATH", help="The course's Python, for students' code.  [default: python3]"
+)
+trust_option = click.option(
+    "--trust", is_flag=True, help="Run code as yourself, and by default in Tilewalk's own Python."
+)
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("submission", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--student", "students", multiple=True, metavar="ID", help="Repeat it for a group.")
+@click.option("--metadata", type=FILE, help="A platform's file that says who the student is.")
+@click.option("--problems", is_flag=True, help="Print the student's problems, hidden cases too.")
+@click.option("--handout", is_flag=True, help="Print the problems that the student may see.")
+@click.option("--check", is_flag=True, help="Check the assignment file, and say what it catches.")
+@click.option("--format", type=click.Choice(["text", "json", *PLATFORMS]), default="text")
+@click.option("--output", type=FILE, help="Write the result to this file.")
+@click.option("--require-full", is_flag=True, help="Exit with 6 unless the marks are full.")
+@python_option
+@trust_option
+@server_option
+def grade(
+    assignment: str,
+    submission: Path | None,
+    students: tuple[str, ...],
+    metadata: Path | None,
+    problems: bool,
+    handout: bool,
+    check: bool,
+    format: str,
+    output: Path | None,
+    require_full: bool,
+    python: str | None,
+    trust: bool,
+    server: str,
+) -> None:
+    """Grade a student's folder, or their file of answers.
+
+    ASSIGNMENT is a file, which needs no server, or the id of an assignment on a service.
+    """
+    if [bool(submission), problems, handout, check].count(True) != 1:
+        raise click.UsageError("give one of SUBMISSION, --problems, --handout and --check")
+    if not check and bool(students) == bool(metadata):
+        raise click.UsageError("say whose problems these are, with either --student or --metadata")
+    from tilewalk.grading import assignments, reports
+    from tilewalk.grading.graders import grade_submission, student_id
+    from tilewalk.grading.submission import Submission
+
+    if check:
+        return say(reports.outline(assignments.read_assignment(Path(assignment))))
+    group = reports.students_in(metadata) if metadata else students
+    grader = _grader(assignment, submission, server)
+    if submission is None:
+        if len(group) > 1:
+            raise click.UsageError("problems are printed for one --student at a time")
+        dealt = grader.problems(student_id(group[0]))
+        if handout:
+            dealt["questions"] = [each for each in dealt["questions"] if not each["hidden"]]
+        return show(json.dumps(dealt), output)
+
+    sandbox = sandbox_for(assignment, python, trust, metadata, output and output.parent)
+    result = grade_submission(grader, Submission(submission), group, sandbox)
+    show(reports.report(result, format), output)
+    unmarked = all(x.status in ("missing", "malformed") for x in result.questions)
+    if unmarked and format not in PLATFORMS:
+        click.get_current_context().exit(NOTHING_TO_MARK)
+    if require_full and any(x.status != "correct" for x in result.questions):
+        click.get_current_context().exit(NOT_FULL_MARKS)
+    return None
+
+
+def assignment_file(assignment: str) -> Path | None:
+    """None for the id of an assignment on a service."""
+    path = Path(assignment)
+    if path.suffix.lower() not in DOCUMENT_SUFFIXES and not path.exists():
+        return None
+    if click.get_current_context().get_parameter_source("server") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("with --server, name the assignment by its id, not by its file")
+    return path
+
+
+def sandbox_for(
+    assignment: str, python: str | None, trust: bool, *others: Path | None
+) -> "Sandbox":
+    from tilewalk.grading.assignments import secret_file
+    from tilewalk.grading.sandbox import Sandbox
+
+    private = [Path(assignment), secret_file(Path(assignment)), *filter(None, others)]
+    return Sandbox(python, trust, private)
+
+
+def show(text: str, output: Path | None) -> None:
+    if output:
+        output.write_text(text.rstrip("\n") + "\n", "utf-8", "backslashreplace", newline="")
+    else:
+        say(text)
+
+
+def _grader(assignment: str, submission: Path | None, server: str) -> "Grader":
+    from tilewalk.grading.assignments import read_assignment, ready_to_grade, with_kept_secret
+    from tilewalk.grading.graders import Offline, OnService
+
+    if (file := assignment_file(assignment)) is None:
+        return OnService(connect(server), assignment)
+    if submission is None:
+        return Offline(with_kept_secret(read_assignment(file), file))
+    return Offline(ready_to_grade(read_assignment(file), file, submission.is_dir()))

@@ -1,0 +1,76 @@
+"""Commands that turn an assignment file into what a platform needs."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tilewalk.cli.common import say
+from tilewalk.cli.grading import FILE
+
+if TYPE_CHECKING:
+    from tilewalk.bundles.contents import Service
+    from tilewalk_core.grading import Assignment
+
+KEY_VARIABLE = "TILEWALK_GRADER_KEY"
+
+service_option = click.option(
+    "--service",
+    nargs=2,
+    metavar="URL ID",
+    help=f"Have this service grade, as its assignment ID, with the key in {KEY_VARIABLE}.",
+)
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--output", type=FILE, default="autograder.zip", show_default=True)
+@service_option
+def gradescope(file: Path, output: Path, service: tuple[str, str] | None) -> None:
+    """Make the zip to upload as a Gradescope autograder."""
+    from tilewalk.bundles.gradescope import autograder
+
+    output.write_bytes(autograder(*_read(file, service)))
+    say(f"Wrote {output}. Upload it under Configure Autograder, and keep it from students.")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--image", required=True, help="The name under which you will push the image.")
+@service_option
+def prairielearn(file: Path, folder: Path, image: str, service: tuple[str, str] | None) -> None:
+    """Make a PrairieLearn question in FOLDER, with the Dockerfile of its image."""
+    from tilewalk.bundles.prairielearn import question
+    from tilewalk.bundles.wheel import mode_of
+
+    files = question(*_read(file, service), image, folder.resolve().name)
+    if any(folder.glob("*")) and not (folder / "image" / "install.sh").exists():
+        raise click.UsageError(f"{folder} holds files that this command did not write")
+    for stale in [*folder.glob("image/tilewalk-*.whl"), *folder.glob("tests/assignment.json")]:
+        stale.unlink()
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        path.chmod(mode_of(content))
+    say(f"Wrote {folder}. Build {folder / 'image'} with Docker, and push it as {image}.")
+
+
+def _read(file: Path, service: tuple[str, str] | None) -> tuple["Assignment", "Service | None"]:
+    """The key is not TILEWALK_KEY, which is likely an instructor's and could change grades."""
+    from tilewalk import Client
+    from tilewalk.bundles.contents import Service
+    from tilewalk.grading.assignments import read_assignment, with_kept_secret
+    from tilewalk.grading.collecting import EXAMPLE
+
+    assignment = with_kept_secret(read_assignment(file), file)
+    if service is None:
+        return assignment, None
+    (url, id), key = service, os.environ.get(KEY_VARIABLE, "").strip()
+    if not key:
+        raise click.UsageError(f"set {KEY_VARIABLE} to a key made with --role grader")
+    with Client(url, key) as client:
+        client.problems(id, EXAMPLE)  # a wrong address, key or id shows now, not on the due date
+    return assignment, Service(url, key, id)

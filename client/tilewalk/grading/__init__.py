@@ -1,0 +1,1 @@
+"""Grading what students hand in: finding their files, running their code, and reporting."""

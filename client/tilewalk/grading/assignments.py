@@ -1,0 +1,46 @@
+"""An assignment file, and the secret from which its problems follow."""
+
+import os
+import secrets
+from pathlib import Path
+
+from tilewalk._settings import settings
+from tilewalk.errors import InvalidInput, refusals_as_invalid_input
+from tilewalk.files import read_document
+from tilewalk_core.grading import Assignment
+
+
+def read_assignment(file: Path) -> Assignment:
+    """Checked as a service would. Its secret is its own, the one kept beside it, or still none."""
+    data, kept = read_document(file), secret_file(file)
+    if data.get("secret") is None and kept.exists():
+        data["secret"] = kept.read_text("utf-8-sig", "replace").strip()
+    with refusals_as_invalid_input():
+        return Assignment.parse(data).checked(settings().limits)
+
+
+def secret_file(file: Path) -> Path:
+    return file.with_suffix(".secret")
+
+
+def with_kept_secret(assignment: Assignment, file: Path) -> Assignment:
+    """A new secret is written beside the file, so that the problems are the same next time."""
+    if assignment.secret:
+        return assignment
+    secret = secrets.token_urlsafe(24)
+    with open(
+        secret_file(file), "x", opener=lambda path, flags: os.open(path, flags, 0o600)
+    ) as kept:
+        kept.write(f"{secret}\n")
+    return assignment.replace(secret=secret)
+
+
+def ready_to_grade(assignment: Assignment, file: Path, runs_code: bool) -> Assignment:
+    """A new secret will do for code. Written answers are to problems made from an older one."""
+    personal = [question for question in assignment.questions if question.personal()]
+    if assignment.secret is None and not personal:
+        return assignment.with_secret()
+    if assignment.secret or (runs_code and all(x.hand_in and x.hand_in.call for x in personal)):
+        return with_kept_secret(assignment, file)
+    places = f"put it in {file.name} as `secret`, or in {secret_file(file).name} beside it"
+    raise InvalidInput("secret", f"the one that made the students' problems is needed; {places}")

@@ -1,0 +1,47 @@
+"""Results and assignments as text for people, and who a platform says is being graded."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from tilewalk.errors import GraderFailure
+from tilewalk_core.grading import Assignment, Result, gradescope, prairielearn
+
+
+def report(result: Result, format: str) -> str:
+    if format == "text":
+        return _text(result)
+    platforms = {"gradescope": gradescope, "prairielearn": prairielearn}
+    return json.dumps(platforms.get(format, Result.model_dump)(result))
+
+
+def _text(result: Result) -> str:
+    lines = []
+    for each in result.questions:
+        mark = "not shown" if each.score is None else f"{each.score:g} of {each.max_score:g}"
+        lines += [f"{each.id}: {mark}, {each.status}", textwrap.indent(each.feedback, "  ")]
+    total = "not shown" if result.score is None else f"{result.score:g} of {result.max_score:g}"
+    return "\n".join([*lines, *result.notes, f"Score: {total}"])
+
+
+def outline(assignment: Assignment) -> str:
+    lines, detects = [f"{assignment.title}: {assignment.max_score:g} points"], assignment.detects()
+    for each in assignment.questions:
+        source = each.hand_in
+        place = " in ".join(filter(None, [source.call, source.file])) if source else "answers file"
+        lines.append(f"{each.id}: {each.kind}, {each.points:g} points, from {place}")
+        if names := detects.get(each.id):
+            lines.append(textwrap.indent(textwrap.fill(f"catches {', '.join(names)}", 96), "  "))
+    return "\n".join(lines)
+
+
+def students_in(metadata: Path) -> list[str]:
+    """From Gradescope's submission_metadata.json, or from PrairieLearn's data.json, which names
+    nobody: there the problems belong to the variant, which a group shares."""
+    data = json.loads(metadata.read_bytes())
+    if "variant_seed" in data:
+        return [f"variant-{data['variant_seed']}"]
+    if "users" not in data:
+        raise GraderFailure(f"{metadata} has neither `users` nor `variant_seed`")
+    emails = {str(user.get("email") or user["id"]).lower() for user in data["users"]}
+    return sorted(emails) or ["test-submission"]  # an instructor's trial may belong to nobody

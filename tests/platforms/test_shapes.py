@@ -1,0 +1,171 @@
+"""Each shape of students' code earns full marks or gets its mistake named."""
+
+import pytest
+
+from tests.support.handing_in import GROUPS, TD, coded, graded, write_assignment, write_files
+
+CAR = {"environment": {"kind": "mountain_car"}}
+CAR["approximator"] = {"kind": "tiles", "tilings": 4, "tiles": 3}
+SARSA = {"kind": "trace", **CAR, "algorithm": {"kind": "sarsa", "alpha": 0.1}}
+ONE_GROUP = {"kind": "aggregation", "groups": 1}
+CORRIDOR = {"environment": {"kind": "short_corridor"}, "approximator": ONE_GROUP}
+BASELINE = {"kind": "trace", **CORRIDOR}
+BASELINE["algorithm"] = {
+    "kind": "reinforce",
+    "alpha": 0.1,
+    "baseline": {"approximator": ONE_GROUP, "alpha": 0.2},
+}
+TD_AGENT = """
+    class learn:
+        def agent_init(self, info):
+            self.alpha, self.gamma = info["step_size"], info["discount_factor"]
+            self.size = info["num_states"] // info["num_groups"]
+            self.weights = [0.0] * info["num_groups"]
+        def agent_policy(self, state):
+            return 0
+        def agent_start(self, state):
+            self.last = state // self.size
+            return self.agent_policy(state)
+        def agent_step(self, reward, state):
+            self.move(reward + self.gamma * self.weights[state // self.size])
+            return self.agent_start(state)
+        def agent_end(self, reward):
+            self.move(reward)
+        def move(self, target):
+            self.weights[self.last] += self.alpha * (target - self.weights[self.last])
+"""
+SARSA_AGENT = """
+    import numpy as np
+    class learn:
+        def agent_init(self, info):
+            self.info, self.w = info, np.zeros((3, len(info["weights"]) // 3))
+        def agent_start(self, state):
+            self.x, self.a = self.info["features"](state), self.info["policy"](state)
+            return self.a
+        def agent_step(self, reward, state):
+            x, a = self.info["features"](state), self.info["policy"](state)
+            self.agent_end(reward + self.info["gamma"] * self.w[a] @ x)
+            return self.agent_start(state)
+        def agent_end(self, target):
+            self.w[self.a] += self.info["alpha"] * (target - self.w[self.a] @ self.x) * self.x
+"""
+GYM_TD = """
+    def learn(env, gamma, pi, alpha, V, num_episode):
+        for _ in range(num_episode):
+            (s, _), done = env.reset(), False
+            while not done:
+                following, r, terminated, truncated, _ = env.step(pi.action(s))
+                done = terminated or truncated
+                V.update(alpha, r if terminated else r + gamma * V(following), s)
+                s = following
+"""
+GYM_SARSA = """
+    def learn(env, policy, Q, lr, gamma, num_episodes):
+        for _ in range(num_episodes):
+            (s, _), done = env.reset(), False
+            a = policy(s)
+            while not done:
+                s2, r, terminated, truncated, _ = env.step(a)
+                a2, done = policy(s2), terminated or truncated
+                delta = r + (0 if terminated else gamma * Q(s2, a2)) - Q(s, a)
+                Q.weights = Q.weights + lr * delta * Q.gradient(s, a)
+                s, a = s2, a2
+        return "done"
+"""
+WITH_BASELINE = """
+    import numpy as np
+    def learn(theta, w, episodes, alpha, critic_alpha, gamma, x):
+        for e in episodes:
+            for t, (s, a) in enumerate(zip(e.states, e.actions)):
+                delta = sum(gamma**k * r for k, r in enumerate(e.rewards[t:])) - w[0]
+                w = w + critic_alpha * delta
+                pi = np.exp(theta - theta.max()) / np.exp(theta - theta.max()).sum()
+                theta = theta + alpha * gamma**t * delta * (x(s, a) - pi)
+        return theta, w
+"""
+CODER = """
+    class Coder:
+        def __init__(self, num_tilings, num_tiles, iht_size=4096):
+            self.n, self.scale, self.seen = num_tilings, num_tilings * num_tiles, {}
+        def get_tiles(self, position, velocity):
+            p = int((position + 1.2) / 1.7 * self.scale)
+            v = int((velocity + 0.07) / 0.14 * self.scale)
+            cells = [(k, (p + k) // self.n, (v + 3 * k) // self.n) for k in range(self.n)]
+            return [self.seen.setdefault(cell, len(self.seen)) for cell in cells]
+"""
+TEN = {"kind": "features", "environment": TD["environment"], "approximator": GROUPS}
+POLICY = {"kind": "performance", **CORRIDOR, "acts": "softmax", "thresholds": [{"reach": -11.7}]}
+CURVE = {"kind": "curve", "metric": "return", "reference_runs": 500, "false_fail_rate": 0.01}
+CURVE["experiment"] = CORRIDOR | {
+    "approximator": ONE_GROUP | {"initial_weights": [1.47, -1.47]},
+    "algorithm": {"kind": "reinforce", "alpha": 2**-11},
+    **{"episodes": 20, "runs": 30},
+}
+ONE_RUN = """
+    import numpy as np
+    def learn(seed, theta, alpha, num_episodes):
+        rng, curve = np.random.default_rng(seed), []
+        for _ in range(num_episodes):
+            s, actions, right = 0, [], 1 / (1 + np.exp(theta[0] - theta[1]))
+            while s < 3 and len(actions) < 1000:
+                actions.append(int(rng.random() < right))
+                s = s + 1 if actions[-1] != (s == 1) else max(0, s - 1)
+            for t, a in enumerate(actions):
+                pi = np.exp(theta) / np.exp(theta).sum()
+                theta += alpha * (t - len(actions)) * (np.eye(2)[a] - pi)
+            curve.append(-len(actions))
+        return curve
+"""
+RIGHT = {
+    "td_agent": (coded("q"), TD_AGENT),
+    "sarsa_agent": (coded("q", SARSA), SARSA_AGENT),
+    "gym_td": (coded("q"), GYM_TD),
+    "gym_sarsa": (coded("q", SARSA, names={"lr": "alpha"}), GYM_SARSA),
+    "baseline": (coded("q", BASELINE), WITH_BASELINE),
+    "coder_class": (coded("q", {"kind": "features", **CAR}, "Coder.get_tiles"), CODER),
+    "one_hot": (coded("q", TEN), "def learn(s): return [int(s // 100 == k) for k in range(10)]"),
+    "curve": (coded("q", CURVE), ONE_RUN),
+    "performance": (coded("q", POLICY), "def learn(): return 0, 0.35"),
+}
+
+
+def result_of(folder, question, code):
+    submission = write_files(folder / "work", {"q.py": code})
+    return graded(write_assignment(folder, question), submission, "--trust")["q"]
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_code_earns_full_marks(name, tmp_path):
+    result = result_of(tmp_path, *RIGHT[name])
+    assert result["status"] == "correct", result["feedback"]
+
+
+@pytest.mark.parametrize(
+    ("code", "mistake"),
+    [
+        (GYM_TD.replace("r if terminated else", "r if done else"), "truncation_as_termination"),
+        (GYM_TD.replace("r if terminated else", ""), "terminal_bootstrap"),
+        (TD_AGENT.replace("self.move(reward)", "pass"), "skipped_last_update"),
+    ],
+    ids=lambda text: "" if "\n" in text else text,
+)
+def test_mistakes_are_named_through_every_shape(code, mistake, tmp_path):
+    assert mistake in result_of(tmp_path, coded("q"), code)["mistakes"]
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "told"),
+    [
+        (TD, "def learn(w, rate): pass", "parameter rate of learn is none of these"),
+        (TD, "def learn(w): pass", "returned nothing"),
+        (TD, "def learn(w): return w[:3]", "must return 10 weights"),
+        (TD, "def learn(:", "SyntaxError"),
+        (TD, "def other(): pass", "no function or class called learn"),
+        (SARSA, SARSA_AGENT.replace('self.info["policy"](state)', "0"), "scripted"),
+    ],
+    ids=range(6),
+)
+def test_code_that_does_not_fit_is_told_why(question, code, told, tmp_path):
+    result = result_of(tmp_path, coded("q", question), code)
+    assert result["status"] in ("missing", "malformed", "partial")
+    assert told in result["feedback"]

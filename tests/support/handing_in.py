@@ -1,0 +1,60 @@
+"""Assignments and submissions as files, and the command line that grades them."""
+
+import json
+from pathlib import Path
+from textwrap import dedent
+
+from click.testing import CliRunner
+
+from tilewalk.cli import main
+
+LECTURE = Path(__file__).parents[2] / "examples" / "lecture"
+SECRET = "known only to the tests"
+WALK = {"kind": "random_walk", "first_state": 0}
+GROUPS = {"kind": "aggregation", "groups": 10}
+TD = {"kind": "trace", "environment": WALK, "approximator": GROUPS}
+TD["algorithm"] = {"kind": "td", "alpha": 0.1}
+RIGHT_TD = """
+def learn(w, states, rewards, last_state, alpha, gamma):
+    for s, r, following in zip(states, rewards, [*states[1:], last_state]):
+        target = r if following is None else r + gamma * w[following // 100]
+        w[s // 100] += alpha * (target - w[s // 100])
+    return w
+"""
+
+
+def td_that(statement):
+    """Right code that first does this."""
+    return RIGHT_TD.replace("    for s,", f"    {statement}\n    for s,")
+
+
+def coded(id, question=TD, call="learn", **hand_in):
+    return question | {"id": id, "hand_in": {"file": f"{id}.py", "call": call, **hand_in}}
+
+
+def write_assignment(folder, *questions, secret=SECRET):
+    file = folder / "assignment.json"
+    file.write_text(json.dumps({"title": "Test", "secret": secret, "questions": questions}))
+    return file
+
+
+def write_files(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
+    return folder
+
+
+def tilewalk(*words, status=0):
+    done = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    assert status in (None, done.exit_code), done.output
+    return done
+
+
+def graded(assignment, submission, *options, student="student-1"):
+    """The result of each question, by id."""
+    words = ["grade", assignment, submission, "--student", student, "--format", "json", *options]
+    done = tilewalk(*words, status=None)
+    assert done.stdout, done.stderr
+    return {each["id"]: each for each in json.loads(done.stdout)["questions"]}
