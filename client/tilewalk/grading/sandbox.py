@@ -99,7 +99,7 @@ class Sandbox:
             raise self._cannot_start(str(error)) from None
 
     def _cannot_start(self, reason: str) -> GraderFailure:
-        needed = "--python must be 3.10 or newer, have NumPy but not Tilewalk, and be one that all may run"
+        needed = "--python must be 3.10 or newer, with NumPy and no Tilewalk, open to every user"
         return GraderFailure(f"{self._python} could not start the runner ({reason}); {needed}")
 
     def _spare_user(self) -> dict[str, Any]:
