@@ -1,5 +1,6 @@
 """Telling the caller how far a job has come."""
 
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,5 +21,14 @@ def reporter(progress: Progress) -> Iterator[Report]:
         return
     watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     hidden = not (progress and watched)
-    with tqdm(total=1, bar_format=LAYOUT, leave=False, miniters=0, disable=hidden) as bar:
+    ncols, nrows = shutil.get_terminal_size()  # or tqdm shows nothing where the size reads as 0
+    with tqdm(
+        total=1,
+        bar_format=LAYOUT,
+        leave=False,
+        miniters=0,
+        disable=hidden,
+        ncols=ncols,
+        nrows=nrows,
+    ) as bar:
         yield lambda done: bar.update(done - bar.n)

@@ -23,6 +23,7 @@ from pydantic_core import CoreSchema, ErrorDetails
 
 from tilewalk_core.errors import Fault, Refusal, dotted
 
+HAVE_KINDS = ("environment", "approximator", "algorithm", "policy", "optimizer")
 MOST_FAULTS = 20
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 UNSTORABLE_MESSAGE = "text must not hold a NUL character or a lone surrogate"
@@ -183,7 +184,10 @@ def faults_of(details: Sequence[ErrorDetails], data: object) -> list[Fault]:
         elif detail["type"] == "missing":
             faults.append(Fault(field, "is required"))
         elif detail["type"] in ("model_type", "model_attributes_type", "dict_type"):
-            faults.append(Fault(field, f"must be an object, not {quoted(detail['input'])}"))
+            given = detail["input"]
+            is_part = field.rpartition(".")[2] in HAVE_KINDS and isinstance(given, str)
+            fix = "; a kind's name goes in its field 'kind'" if is_part else ""
+            faults.append(Fault(field, f"must be an object, not {quoted(given)}{fix}"))
         else:
             message = str(cause) if isinstance(cause, ValueError) else detail["msg"]
             faults.append(Fault(field, re.sub(r"^\w+ should", "must", message)))

@@ -1,5 +1,6 @@
 """The Python interface, in this process and against a real server."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -151,3 +152,12 @@ def test_a_preset_goes_by_itself_by_its_number_or_by_the_book_s_name():
         assert tilewalk.load_spec(source) == preset.spec
     with pytest.raises(tilewalk.InvalidInput, match="not a list"):
         tilewalk.load_spec([preset.spec])
+
+
+def test_a_terminal_gets_a_bar_even_if_its_size_is_unknown(monkeypatch):
+    screen, line = os.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(line, "w") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        tilewalk.run(TD, {"episodes": 1})
+        print(file=terminal, flush=True)
+        assert b"0% |" in shown.read(1000)

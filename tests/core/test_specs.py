@@ -29,7 +29,7 @@ def mdp(*moves, states=1):
         (td(alhpa=1), "algorithm.alhpa", "did you mean 'alpha'"),
         (td(kind="sarsa0"), "algorithm.kind", "did you mean 'sarsa'"),
         ({"algorithm": {"alpha": 1}}, "algorithm.kind", "required"),
-        ({"algorithm": "td"}, "algorithm", "must be an object"),
+        ({"algorithm": "td"}, "algorithm", "goes in its field 'kind'"),
         (td(alpha=-1), "algorithm.alpha", "greater than or equal to 0"),
         (td(alpha="1/0"), "algorithm.alpha", "such as 0.1"),
         (td(alpha="9^9^9"), "algorithm.alpha", "such as 0.1"),
