@@ -140,7 +140,7 @@ class Client:
         """Store an assignment, given as a file or a mapping. The reply has its `id`."""
         return self._create("/assignments", _specs.plain(_document(assignment)), idempotency_key)
 
-    def update_assignment(self, assignment_id: str, assignment: Source) -> Data:
+    def update_assignment(self, assignment_id: str, assignment: Document) -> Data:
         """Replace an assignment, which regrades its submissions."""
         body = _specs.plain(_document(assignment))
         return self._transport.json("PUT", route("assignments", assignment_id), body)
