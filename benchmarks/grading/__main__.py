@@ -17,12 +17,13 @@ import httpx2
 import numpy as np
 from scipy import stats
 
-from benchmarks.grading import curves, questions
+from benchmarks.grading import curves, example, questions
 from benchmarks.grading.features import first_use_indices
 from benchmarks.grading.solutions import solve
 from benchmarks.grading.styles import as_agent, printed
 from tests.support.grading import Exam
 from tests.support.processes import Process, free_port, until
+from tilewalk.files import read_document
 
 FALSE_FAIL_RATE, RUNS = 1e-3, 30
 NAMED = CAUGHT = 0.95
@@ -141,7 +142,7 @@ def failures(sitting, runs):
 
 
 def service(quick):
-    """Fetching problems, solving them and waiting for each grade. One student in three is wrong."""
+    """Fetching the example's problems, solving them and waiting for each grade. A third err."""
     count = 60 if quick else SUBMISSIONS
     with tempfile.TemporaryDirectory() as folder:
         port = free_port()
@@ -173,20 +174,13 @@ def healthy(client):
 
 
 def grade_a_class(client, count):
-    spec = {
-        "title": "Lecture",
-        "questions": [questions.trace_question(x) for x in questions.LECTURE],
-    }
+    spec = read_document(example.FOLDER / "assignment.yaml")
     url = client.post("/assignments", json=spec).raise_for_status().headers["location"]
 
     def sit(number):
         student, wrong = f"student-{number}", number % 3 == 0
         asked = client.get(f"{url}/problems/{student}").raise_for_status().json()["questions"]
-        answers = {question["id"]: as_agent(question) for question in asked}
-        if wrong:
-            question = asked[number % len(asked)]
-            bugs = questions.bugs_of(question["id"])
-            answers[question["id"]] = solve(question, bugs[number % len(bugs)])
+        answers = example.answers(asked, mistake=number // 3 if wrong else None)
         # The standard library's JSON, since an overflow's NaN must get through.
         body = json.dumps({"student": student, "answers": answers})
         graded = client.post(f"{url}/submissions?wait=60", content=body).raise_for_status().json()
