@@ -1,29 +1,27 @@
 """The autograder against solutions written apart from it.
 
-uv run python -m benchmarks.grading [--quick] [traces] [curves] [service]
+uv run python -m benchmarks.grading [--quick | --full] [traces] [curves] [service]
 """
 
 import argparse
-import json
+import os
 import sys
-import tempfile
-import time
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 
-import httpx2
 import numpy as np
 from scipy import stats
 
-from benchmarks.grading import curves, example, questions
+from benchmarks.grading import curves, questions
+from benchmarks.grading.classroom import time_a_class
 from benchmarks.grading.features import first_use_indices
 from benchmarks.grading.solutions import solve
 from benchmarks.grading.styles import as_agent, printed
 from tests.support.grading import Exam
-from tests.support.processes import Process, free_port, until
-from tilewalk.files import read_document
+from tilewalk_core.grading.replays.case import Case
+from tilewalk_core.grading.replays.marking import mark_cases
+from tilewalk_core.grading.replays.rules import Rules
 
 FALSE_FAIL_RATE, RUNS = 1e-3, 30
 NAMED = CAUGHT = 0.95
@@ -35,28 +33,59 @@ def report(what, measured, target, met):
     return met
 
 
-def tally(name, students):
-    """Right answers by style and outcome; wrong ones that lose, are named, are named alone."""
-    right, lost, named, alone = Counter(), Counter(), Counter(), Counter()
-    exam = Exam(questions.TILE_CODER if name == "coder" else questions.trace_question(name))
-    for number in range(students):
-        sitting = exam.sit(f"student-{number}")
-        for style, answer in right_answers(name, sitting.question):
-            right[style, sitting.grade(answer).status == "correct"] += 1
-        for bug, answer in wrong_answers(name, sitting.question):
-            result, mistake = sitting.grade(answer), bug.split("/")[0]
-            lost[name, bug] += result.score < result.max_score
-            named[name, bug] += mistake in result.mistakes
-            alone[name, bug] += result.mistakes == [mistake]
-    return right, lost, named, alone
+def forms_by_mistake():
+    """Each mistake's forms: a question, and the bug that its solution is given."""
+    forms = defaultdict(list)
+    for name in [*questions.TRACES, "coder"]:
+        for bug in questions.TILE_CODER_BUGS if name == "coder" else questions.bugs_of(name):
+            forms[bug.split("/")[0]].append((name, bug))
+    return forms
 
 
-def traces(quick):
-    students = 20 if quick else 1000
-    with ProcessPoolExecutor(1 if quick else None) as pool:
-        tallies = list(pool.map(partial(tally, students=students), [*questions.TRACES, "coder"]))
-    right, lost, named, alone = (sum(each, Counter()) for each in zip(*tallies, strict=True))
-    tried = {key for each in tallies for key in each[1]}
+@cache
+def exam(name):
+    return Exam(questions.TILE_CODER if name == "coder" else questions.trace_question(name))
+
+
+def marker(sitting):
+    """Marks one student's wrong answers as the grader does, but replays each mistake only once."""
+    [question] = sitting.assignment.questions
+    if question.kind != "trace":
+        return partial(question.mark, sitting.cases)
+    cases = [Case.read(body) for body in sitting.cases]
+    return partial(mark_cases, Rules(question.conventions, question.allowed, cases), cases)
+
+
+@np.errstate(all="ignore")
+def tally(students, every_form):
+    """Right answers by style and outcome; wrong ones that are tried, lose, are named, and alone.
+
+    Each student answers every question rightly, and makes every mistake: in one form, by turns.
+    """
+    right, tried, lost, named, alone = (Counter() for _ in range(5))
+    for number in students:
+        sittings = {x: exam(x).sit(f"student-{number}") for x in [*questions.TRACES, "coder"]}
+        for name, sitting in sittings.items():
+            for style, answer in right_answers(name, sitting.question):
+                right[style, sitting.grade(answer).status == "correct"] += 1
+        markers = {name: marker(sitting) for name, sitting in sittings.items()}
+        for mistake, forms in forms_by_mistake().items():
+            for name, bug in forms if every_form else [forms[number % len(forms)]]:
+                mark = markers[name](wrong_answer(name, sittings[name].question, bug))
+                names = [diagnosis.name for diagnosis in mark.diagnoses]
+                tried[name, bug] += 1
+                lost[name, bug] += mark.credit < 1
+                named[name, bug] += mistake in names
+                alone[name, bug] += names == [mistake]
+    return right, tried, lost, named, alone
+
+
+def traces(size):
+    students = range(20 if size == "quick" else 1000)
+    shares = [students[first : first + 20] for first in students[::20]]
+    with ProcessPoolExecutor(min(len(shares), os.cpu_count())) as pool:
+        tallies = list(pool.map(partial(tally, every_form=size == "full"), shares))
+    right, tried, lost, named, alone = (sum(x, Counter()) for x in zip(*tallies, strict=True))
     met = True
     for style in sorted({style for style, _ in right}):
         count = f"{right[style, False]} of {right[style, False] + right[style, True]}"
@@ -64,14 +93,14 @@ def traces(quick):
             f"right answers that lose points: {style}", count, "0", not right[style, False]
         )
     for key in sorted(tried):
-        if lost[key] < students or named[key] < students:
-            print(f"  {key}: lost points {lost[key]}, named {named[key]} of {students}")
-    total, kinds = students * len(tried), len({bug.split("/")[0] for _, bug in tried})
-    print(f"{kinds} mistakes in {len(tried)} forms; named alone in {alone.total()} of {total}")
+        if min(lost[key], named[key]) < tried[key]:
+            print(f"  {key}: lost points {lost[key]}, named {named[key]} of {tried[key]}")
+    total, made = tried.total(), f"{len(forms_by_mistake())} mistakes in {len(tried)} forms"
+    print(f"{len(students)} students each made {made}; named alone in {alone.total()} of {total}")
     met &= report(
         "wrong answers that lose points", f"{lost.total()} of {total}", "all", lost.total() == total
     )
-    least = min(named[key] for key in tried) / students
+    least = min(named[key] / tried[key] for key in tried)
     return met & report(
         "named, for the mistake named least", f"{least:.1%}", f"≥ {NAMED:.0%}", least >= NAMED
     )
@@ -87,14 +116,13 @@ def right_answers(name, question):
         yield "RL-Glue agent on lists", as_agent(question)
 
 
-def wrong_answers(name, question):
+def wrong_answer(name, question, bug):
     if name == "coder":
-        [case] = question["cases"]
-        return [(x, {"indices": first_use_indices(case, x)}) for x in questions.TILE_CODER_BUGS]
-    return [(bug, solve(question, bug)) for bug in questions.bugs_of(name)]
+        return {"indices": first_use_indices(question["cases"][0], bug)}
+    return solve(question, bug)
 
 
-def curve_checks(quick):
+def curve_checks(size):
     theta = [1.47, -1.47]
     walk = {"environment": {"kind": "random_walk", "states": 100, "max_jump": 10}, "episodes": 30}
     walk |= {"approximator": questions.GROUPS, "algorithm": {"kind": "td", "alpha": 0.05}}
@@ -109,7 +137,7 @@ def curve_checks(quick):
     def in_the_corridor(runs, alpha):
         return curves.reinforce_in_the_corridor(rng, runs, 100, alpha, theta)
 
-    met, count = True, 1000 if quick else 20_000
+    met, count = True, {"quick": 1000, "usual": 5000, "full": 20_000}[size]
     for name, experiment, run in (
         ("TD(0)", walk, on_the_walk),
         ("REINFORCE", corridor, in_the_corridor),
@@ -141,62 +169,22 @@ def failures(sitting, runs):
     return sum(sitting.grade({"runs": each}).status != "correct" for each in answers)
 
 
-def service(quick):
-    """Fetching the example's problems, solving them and waiting for each grade. A third err."""
-    count = 60 if quick else SUBMISSIONS
-    with tempfile.TemporaryDirectory() as folder:
-        port = free_port()
-        command = [
-            sys.executable,
-            "-m",
-            "tilewalk",
-            "serve",
-            "--port",
-            str(port),
-            "--data-dir",
-            folder,
-        ]
-        client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=90)
-        with Process(command, Path(folder) / "log"), client:
-            until(lambda: healthy(client), "the service")
-            seconds = grade_a_class(client, count)
-    allowed = SECONDS * count / SUBMISSIONS
-    return report(
-        f"{count} students through HTTP", f"{seconds:.1f} s", f"< {allowed:g} s", seconds < allowed
-    )
-
-
-def healthy(client):
-    try:
-        return client.get("/health").is_success
-    except httpx2.TransportError:
-        return False
-
-
-def grade_a_class(client, count):
-    spec = read_document(example.FOLDER / "assignment.yaml")
-    url = client.post("/assignments", json=spec).raise_for_status().headers["location"]
-
-    def sit(number):
-        student, wrong = f"student-{number}", number % 3 == 0
-        asked = client.get(f"{url}/problems/{student}").raise_for_status().json()["questions"]
-        answers = example.answers(asked, mistake=number // 3 if wrong else None)
-        # The standard library's JSON, since an overflow's NaN must get through.
-        body = json.dumps({"student": student, "answers": answers})
-        graded = client.post(f"{url}/submissions?wait=60", content=body).raise_for_status().json()
-        assert (graded["score"] < graded["max_score"]) == wrong, graded
-
-    started = time.perf_counter()
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(sit, range(count)))
-    return time.perf_counter() - started
+def service(size):
+    count = 60 if size == "quick" else SUBMISSIONS
+    seconds, allowed = time_a_class(count), SECONDS * count / SUBMISSIONS
+    what = f"{count} students' example assignment through HTTP"
+    return report(what, f"{seconds:.1f} s", f"< {allowed:g} s", seconds < allowed)
 
 
 CHECKS = {"traces": traces, "curves": curve_checks, "service": service}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
+    for size, meaning in (("quick", "20 students"), ("full", "every form for every student")):
+        parser.add_argument(
+            f"--{size}", action="store_const", const=size, dest="size", help=meaning
+        )
+    parser.set_defaults(size="usual")
     parser.add_argument("checks", nargs="*", help=f"any of {', '.join(CHECKS)}; by default all")
     arguments = parser.parse_args()
-    sys.exit(not all([CHECKS[name](arguments.quick) for name in arguments.checks or CHECKS]))  # noqa: C419
+    sys.exit(not all([CHECKS[name](arguments.size) for name in arguments.checks or CHECKS]))  # noqa: C419

@@ -81,7 +81,14 @@ TRACES = {
         CORRIDOR,
         ONE_GROUP,
         {"kind": "actor_critic", "alpha": 0.01, "lambda": 0.5, "critic": CRITIC},
-        f"{ENDINGS} {SOFTMAX} return_carried_over lambda_ignored",
+        f"{ENDINGS} {SOFTMAX} return_carried_over lambda_ignored full_gradient next_state_updated "
+        "baseline_updated_first discounted_baseline",
+    ),
+    "td_lambda": (
+        WALK,
+        GROUPS,
+        {"kind": "td_lambda", "alpha": 0.2, "lambda": 0.8},
+        "full_gradient next_state_updated error_recomputed",
     ),
     "true_online": (
         WALK,
@@ -99,7 +106,8 @@ TRACES = {
             "trace": "replacing",
             "clear_traces": True,
         },
-        "return_carried_over trace_decay_without_gamma other_traces_not_cleared lambda_ignored",
+        "return_carried_over trace_decay_without_gamma other_traces_not_cleared lambda_ignored "
+        "no_action_in_features",
     ),
     "lambda_return": (
         WALK,
@@ -116,9 +124,10 @@ TRACES = {
     "lstd": (WALK, GROUPS, {"kind": "lstd"}, f"{ENDINGS} missing_discount/0.5"),
     "off_policy": (
         WALK,
-        GROUPS,
+        {"kind": "tiles", "tilings": 2, "tiles": 5},
         {"kind": "td", "alpha": 0.1, "n": 2} | OFF_POLICY,
-        "missing_importance_ratio inverted_importance_ratio wrong_bootstrap_power",
+        "missing_importance_ratio inverted_importance_ratio wrong_bootstrap_power full_gradient "
+        "next_state_updated error_recomputed first_visit skipped_last_update",
     ),
     "tdc": (
         WALK,

@@ -169,6 +169,11 @@ def reinforce(task):
     return {"weights": theta} | ({"critic_weights": w} if baseline else {})
 
 
+def entering(task, x, x_next):
+    """What enters a trace of values."""
+    return {"full_gradient": x - task.gamma * x_next, "next_state_updated": x_next}.get(task.bug, x)
+
+
 def actor_critic(task):
     theta, critic = task.w, task.settings["critic"]
     w = np.array(critic["approximator"]["initial_weights"])
@@ -179,10 +184,14 @@ def actor_critic(task):
             z_theta = z_w = 0
         for t, r in enumerate(R):
             x, x_next = (task.x(s, critic["approximator"]) for s in S[t : t + 2])
-            delta = r + task.gamma * (w @ x_next) * (t + 1 < len(R) or goes_on) - w @ x
-            z_w = decay * z_w + x
+            x_next = x_next * (t + 1 < len(R) or goes_on)
+            delta = r + task.gamma * w @ x_next - w @ x
+            share = task.gamma**t if task.bug == "discounted_baseline" else 1
+            z_w = decay * z_w + share * entering(task, x, x_next)
             z_theta = decay * z_theta + discount(task, t) * score_function(task, theta, S[t], A[t])
             w += task.scale * critic["alpha"] * delta * z_w
+            if task.bug == "baseline_updated_first":
+                delta = r + task.gamma * w @ x_next - w @ x
             theta += task.alpha * delta * z_theta
     return {"weights": theta, "critic_weights": w}
 
@@ -196,13 +205,19 @@ def with_traces(task):
         z, old = z * (bug == "return_carried_over"), 0.0
         for t, r in enumerate(R):
             x, z = task.xa(S[t], A[t]), decay * z
-            now, ahead = w @ x, w @ task.xa(S[t + 1], A[t + 1]) * (t + 1 < len(R) or goes_on)
+            x_next = task.xa(S[t + 1], A[t + 1]) * (t + 1 < len(R) or goes_on)
+            now, ahead = w @ x, w @ x_next
             if kind == "replacing":
                 if task.settings.get("clear_traces") and bug != "other_traces_not_cleared":
                     z = z * (1 - task.each_action(S[t]).sum(axis=0))
                 z = np.where(x > 0, 1.0, z)
             else:
-                z = z + x * (1 - alpha * z @ x if kind == "true_online" else 1)
+                scale = 1 - alpha * z @ x if kind == "true_online" else 1
+                z = z + scale * entering(task, x, x_next)
+            if bug == "error_recomputed":
+                for i in np.flatnonzero(z):
+                    w[i] += alpha * (r + task.gamma * w @ x_next - w @ x) * z[i]
+                continue
             w += alpha * (r + task.gamma * ahead - now) * z
             if kind == "true_online" and bug != "dutch_trace_only":
                 w += alpha * (now - old) * (z - x)

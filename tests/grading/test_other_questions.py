@@ -66,8 +66,9 @@ def test_curves_from_other_random_numbers_pass_and_a_doubled_step_fails():
 
 def test_curves_must_be_as_many_and_as_varied_as_stated():
     sitting, [runs] = Exam(CURVE).sit(), own_runs(1)
-    copies = runs.mean(axis=0) + np.random.default_rng(0).normal(0, 1e-4, runs.shape)
-    assert sitting.grade({"runs": copies.tolist()}).mistakes == ["runs_too_alike"]
+    for jitter in (0, 1e-4, 1e-3):
+        copies = runs.mean(axis=0) + np.random.default_rng(0).normal(0, jitter, runs.shape)
+        assert sitting.grade({"runs": copies.tolist()}).mistakes == ["runs_too_alike"]
     short = sitting.grade({"runs": runs[1:].tolist()})
     assert (short.status, "30 × 31" in short.feedback) == ("malformed", True)
     runs[3, 5:] = math.nan

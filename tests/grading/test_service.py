@@ -163,6 +163,7 @@ def test_a_batch_and_its_gradebooks(api, counts, score):
         "name": "full_gradient",
         "students": 2,
         "still": 1 + (counts == "last"),
+        "found": ["also takes the gradient of the target: w ← w + α δ (∇v̂(S) − γ∇v̂(S′))"],
     }
     assert api.get(f"{course.url}/mistakes").json() == {"students": 2, "items": [made]}
     assert "td0: full gradient" in api.get(f"{course.url}/mistakes/plot?format=vega-lite").text

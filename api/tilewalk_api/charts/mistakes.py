@@ -10,11 +10,15 @@ MOST_BARS, BAR_HEIGHT, LONGEST_ID = 25, 26, 24
 STILL, MENDED = "In the submission that counts", "Only in other submissions"
 
 
+def _words(name: str) -> str:
+    return "missing or wrong discount" if name == "missing_discount" else name.replace("_", " ")
+
+
 def mistakes_chart(report: dict[str, Any], title: str) -> Chart:
     """Of what `commonest_mistakes` gives."""
     items = report["items"][:MOST_BARS]
     labels = distinct(
-        [f"{shortened(x['question'], LONGEST_ID)}: {x['name'].replace('_', ' ')}" for x in items],
+        [f"{shortened(x['question'], LONGEST_ID)}: {_words(x['name'])}" for x in items],
         first=1,
     )
     bars = [

@@ -97,6 +97,7 @@ class MistakeCount(BaseModel):
     name: str = Field(description="`unexplained` for a wrong answer that no known mistake gives.")
     students: int = Field(description="Who made it in any submission.")
     still: int = Field(description="Who make it in the submission that counts.")
+    found: list[str] = Field(description="What the answers did, commonest first.")
 
 
 class Mistakes(BaseModel):
@@ -189,6 +190,9 @@ MISTAKES = described(
     Mistakes,
     {
         "students": 40,
-        "items": [{"question": "q1", "name": "full_gradient", "students": 9, "still": 2}],
+        "items": [
+            {"question": "q1", "name": "missing_discount", "students": 9, "still": 2}
+            | {"found": ["takes γ as 0.9"]}
+        ],
     },
 )

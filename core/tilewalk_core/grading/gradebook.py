@@ -1,6 +1,6 @@
 """A class's results: the gradebook, and the mistakes that were made most."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from tilewalk_core.sheets import csv_text
 Layout = Literal["plain", "canvas", "moodle"]
 CanvasColumn = Literal["id", "sis_user_id", "sis_login_id"]
 CANVAS_COLUMNS = {"id": "ID", "sis_user_id": "SIS User ID", "sis_login_id": "SIS Login ID"}
+MOST_WORDINGS = 5
 
 
 class Attempt(NamedTuple):
@@ -76,10 +77,11 @@ def class_scores(assignment: Assignment, attempts: Iterable[Attempt]) -> list[di
 
 def commonest_mistakes(assignment: Assignment, attempts: list[Attempt]) -> dict[str, Any]:
     """`students` made a mistake in any submission; `still`, in the one that counts."""
-    chosen = counted(assignment, attempts)
+    chosen, wordings = counted(assignment, attempts), _wordings(attempts)
     ever, still = _students_by_mistake(attempts), _students_by_mistake(chosen)
     items = [
         {"question": key[0], "name": key[1], "students": len(who), "still": len(still[key])}
+        | {"found": [words for words, _ in wordings[key].most_common(MOST_WORDINGS)]}
         for key, who in sorted(ever.items(), key=lambda item: (-len(item[1]), item[0]))
     ]
     return {"students": len(chosen), "items": items}
@@ -95,6 +97,16 @@ def _students_by_mistake(attempts: list[Attempt]) -> dict[tuple[str, str], set[s
             for name in question.mistakes or unexplained:
                 students[question.id, name].add(attempt.student)
     return students
+
+
+def _wordings(attempts: list[Attempt]) -> dict[tuple[str, str], Counter[str]]:
+    """A name covers several forms: `missing_discount` is any wrong constant for γ."""
+    wordings = defaultdict[tuple[str, str], Counter[str]](Counter)
+    for attempt in attempts:
+        for question in attempt.result.questions if attempt.result else ():
+            for diagnosis in question.diagnoses:
+                wordings[question.id, diagnosis.name][diagnosis.found] += 1
+    return wordings
 
 
 def _merit(attempt: Attempt) -> float:

@@ -20,7 +20,7 @@ class Place(BaseModel):
     t: int
 
     def __str__(self) -> str:
-        where = f"episode {self.episode + 1}, t = {self.t}"
+        where = f"in its trace: episode {self.episode}, t = {self.t}"
         return f"update {self.update + 1} of case {self.case + 1} ({where})"
 
 

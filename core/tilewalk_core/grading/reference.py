@@ -24,8 +24,10 @@ WINDOWS = 6
 CENTRE_SHARE, SPREAD_SHARE = 0.5, 0.05
 """Of the false-fail rate. The rest is held back, since the limits are themselves estimates."""
 DRAWS_PAST_LIMIT = 100
-TIE = 1e-3
-"""Means this near, as a share of their size, count as equal: students round their curves."""
+NARROWEST_TIE, WIDEST_TIE = 1e-4, 1e-3
+"""Enough for curves that were saved with four decimals."""
+FEWEST_DECIMALS = 3
+"""An answer with no more is compared with reference runs that are rounded alike."""
 RIDGE = 0.02
 """Keeps windows that move together from making much of a tiny difference between them."""
 OUTLYING = 2.0
@@ -48,6 +50,8 @@ class Reference:
     """windows × runs, each row sorted. A diverged run is infinite."""
     centre: Floats
     whitener: Floats
+    usual: Floats
+    """The variance of each whitened score."""
     centre_limit: float
     spread_limit: float
 
@@ -57,7 +61,7 @@ class Reference:
 
     def judge(self, curves: Floats) -> Verdict:
         scores = _scores(self.ranked, _window_means(curves, self.edges)) - self.centre
-        offset, spread = _statistics(scores @ self.whitener)
+        offset, spread = _statistics(scores @ self.whitener, self.usual)
         k = int(np.argmax(np.abs(means := scores.mean(axis=0))))
         window = range(self.edges[k], self.edges[k + 1])
         too_alike = bool(spread < self.spread_limit)
@@ -82,26 +86,42 @@ def curves_of(config: Config, runs: range) -> Floats:
     return np.asarray(batch.results().curves[config.metrics[0]])
 
 
+def is_rounded(curves: Floats) -> bool:
+    return bool(np.allclose(curves, curves.round(FEWEST_DECIMALS), 1e-7, 0, equal_nan=True))
+
+
 @remembered
-def reference(config: Config, reference_runs: int, false_fail_rate: float) -> Reference:
-    """For answers with `config.runs` runs. It is worked out once, whoever asks meanwhile."""
+def _sample(config: Config, reference_runs: int) -> tuple[Ints, Floats]:
+    """The windows' edges, and the runs' means: as they are, and from rounded curves."""
     assert config.metrics
     points = len(config.times_of(config.metrics[0]))
     edges = np.unique([0, *np.geomspace(1, points, WINDOWS + 1)[1:].round().astype(int)])
-    batches = runs_of(config, reference_runs)
-    means = np.concatenate([_window_means(curves_of(config, runs), edges) for runs in batches])
+    batches = (curves_of(config, runs) for runs in runs_of(config, reference_runs))
+    means = [[_window_means(x, edges) for x in (c, c.round(FEWEST_DECIMALS))] for c in batches]
+    return edges, np.concatenate(means, axis=1)
+
+
+@remembered
+def reference(
+    config: Config, reference_runs: int, false_fail_rate: float, rounded: bool
+) -> Reference:
+    """For answers with `config.runs` runs. It is worked out once, whoever asks meanwhile."""
+    edges, (exact, coarse) = _sample(config, reference_runs)
+    means = coarse if rounded else exact
     ranked = np.sort(means.T)
     scores = _scores(ranked, means)
     centre = scores.mean(axis=0)
     scores -= centre
     covariance = scores.T @ scores / len(scores) + RIDGE * np.eye(len(centre))
     whitener = np.linalg.cholesky(np.linalg.inv(covariance))
-    offsets, spreads = _resampled(scores @ whitener, config.runs, false_fail_rate)
+    scores = scores @ whitener
+    offsets, spreads = _resampled(scores, config.runs, false_fail_rate)
     # The reference's own centre is uncertain too, which resampling from it cannot see.
     widening = 1 + config.runs / reference_runs
     centre_limit = widening * np.quantile(offsets, 1 - CENTRE_SHARE * false_fail_rate) + 1e-9
     spread_limit = np.quantile(spreads, SPREAD_SHARE * false_fail_rate) / widening - 1e-9
-    return Reference(edges, ranked, centre, whitener, float(centre_limit), float(spread_limit))
+    limits = float(centre_limit), float(spread_limit)
+    return Reference(edges, ranked, centre, whitener, scores.var(axis=0), *limits)
 
 
 def _window_means(curves: Floats, edges: Ints) -> Floats:
@@ -109,22 +129,30 @@ def _window_means(curves: Floats, edges: Ints) -> Floats:
     return np.where(np.isfinite(means), means, np.inf)
 
 
+def _tie(ranked: Floats) -> float:
+    """How near two of a window's means count as equal. Wider than their spread, it would blind."""
+    low, middle, high = np.nan_to_num(ranked[len(ranked) * np.arange(1, 4) // 4], posinf=0.0)
+    widest, spread = WIDEST_TIE * max(1.0, abs(middle)), abs(high - low)
+    return float(np.clip(spread / 2, NARROWEST_TIE, widest) if spread else widest)
+
+
 def _scores(ranked: Floats, means: Floats) -> Floats:
     """runs × windows: the normal score of each mean's middle rank."""
     ranks = [
-        np.searchsorted(row, np.minimum(*near), "left")
-        + np.searchsorted(row, np.maximum(*near), "right")
-        for row, near in zip(
-            ranked, np.multiply.outer(means, [1 - TIE, 1 + TIE]).transpose(1, 2, 0), strict=True
-        )
+        np.searchsorted(row, own - tie, "left") + np.searchsorted(row, own + tie, "right")
+        for row, own, tie in zip(ranked, means.T, map(_tie, ranked), strict=True)
     ]
     return np.asarray(ndtri((np.transpose(ranks) / 2 + 0.5) / (ranked.shape[1] + 1)))
 
 
-def _statistics(scores: Floats) -> tuple[Floats, Floats]:
-    """For … × runs × windows: the squared distance of the centre from 0, and the variance."""
-    offset = np.square(scores.mean(axis=-2)).sum(axis=-1)
-    return offset, np.square(scores).sum(axis=(-2, -1)) / scores.shape[-2] - offset
+def _statistics(scores: Floats, usual: Floats) -> tuple[Floats, Floats]:
+    """For … × runs × windows: the squared distance of the centre from 0, and the variance.
+
+    Each window counts for at most its usual variance, or jitter in one would hide copies.
+    """
+    squares = np.square(scores.mean(axis=-2))
+    variances = np.square(scores).mean(axis=-2) - squares
+    return squares.sum(axis=-1), np.minimum(variances, usual).sum(axis=-1)
 
 
 def _resampled(scores: Floats, runs: int, false_fail_rate: float) -> Floats:
@@ -132,4 +160,5 @@ def _resampled(scores: Floats, runs: int, false_fail_rate: float) -> Floats:
     stream, size = np.random.RandomState(0), max(1, 100_000 // runs)
     rounds = int(DRAWS_PAST_LIMIT / false_fail_rate / size) + 1
     samples = (scores[stream.randint(len(scores), size=(size, runs))] for _ in range(rounds))
-    return np.concatenate([_statistics(sample) for sample in samples], axis=1)
+    usual = scores.var(axis=0)
+    return np.concatenate([_statistics(sample, usual) for sample in samples], axis=1)

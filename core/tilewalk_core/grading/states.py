@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from tilewalk_core.approximators.base import Approximator, LinearApproximator
 from tilewalk_core.approximators.tables import feature_table
@@ -15,7 +18,8 @@ def related_states(
     """Distinct states: `count` of them, unless the space is smaller. `short` keeps digits few."""
     if isinstance(space, Box):
         centre = draws.uniforms(space.dimensions).tolist()
-        return [_point_near(centre, space, draws, short) for _ in range(count)]
+        points = [_point_near(centre, space, draws, short) for _ in range(count)]
+        return [_off_edges(s, space, approximators) for s in points] if short else points
     # Code that wrongly groups by a state's number would crash on the last state, and so could not
     # be told what it got wrong.
     size = space.size - (space.first == 1 and space.size > 2)
@@ -44,4 +48,15 @@ def _point_near(centre: list[float], space: Box, draws: Draws, short: bool) -> S
         first, last = max(0.01, middle - reach), min(0.99, middle + reach)
         x = low + (high - low) * (first + (last - first) * draws.uniform())
         point.append(round(x, (3 if short else 10) - math.ceil(math.log10(high - low))))
+    return tuple(point)
+
+
+def _off_edges(point: Any, space: Box, approximators: Sequence[Approximator]) -> State:
+    """A round number may lie on an edge, and then gets one more digit."""
+    for approximator in approximators:
+        if isinstance(approximator, LinearApproximator) and approximator.is_binary():
+            sides = approximator.features_at(space, np.add.outer([-1e-9, 1e-9], point))
+            if (sides[[0]] != sides[[1]]).nnz:
+                places = (4 - math.ceil(math.log10(x)) for x in np.subtract(space.high, space.low))
+                return tuple(round(x + 10.0**-k, k) for x, k in zip(point, places, strict=True))
     return tuple(point)

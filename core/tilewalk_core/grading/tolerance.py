@@ -19,9 +19,12 @@ class Tolerance(NamedTuple):
     relative: float
     decimals: int | None
 
-    def around(self, right: Floats, start: Floats | float = 0.0) -> float:
-        """The error allowed in each of the numbers `right`, which began at `start`."""
-        by_hand = 0.0 if self.decimals is None else 10.0**-self.decimals
+    def around(self, right: Floats, start: Floats | float = 0.0, updates: int = 1) -> float:
+        """The error allowed in each of the numbers `right`, which began at `start`.
+
+        By hand, every update is rounded, and so are the numbers that go into it.
+        """
+        by_hand = 0.0 if self.decimals is None else updates * 10.0**-self.decimals
         moved = self.relative * largest(right - start)
         return max(moved, by_hand) + ROUNDING * (largest(right) or 1.0)
 

@@ -2,6 +2,7 @@
 
 from tilewalk_core.grading.mistakes import (
     average_reward,
+    directions,
     eligibility,
     endings,
     features,
@@ -19,6 +20,7 @@ MISTAKES: tuple[Mistake, ...] = (
     *endings.MISTAKES,
     *targets.MISTAKES,
     *updates.MISTAKES,
+    *directions.MISTAKES,
     *features.MISTAKES,
     *returns.MISTAKES,
     *policy_gradient.MISTAKES,

@@ -9,21 +9,21 @@ LEARNERS = (DifferentialNStep, ActorAndCritic)
 
 
 class NotSubtracted(Override):
-    of = LEARNERS
+    applies_to = LEARNERS
 
     def less_average(self, rewards: float, n: int) -> float:
         return rewards
 
 
 class SubtractedOnce(Override):
-    of = LEARNERS
+    applies_to = LEARNERS
 
     def less_average(self, rewards: float, n: int) -> float:
         return super().less_average(rewards, 1)
 
 
 class MeanOfRewards(Override):
-    of = LEARNERS
+    applies_to = LEARNERS
 
     def update_average(self, r: float, delta: float) -> None:
         super().update_average(r, r - self.average.now())

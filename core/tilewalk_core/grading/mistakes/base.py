@@ -46,12 +46,12 @@ class Scene:
 
 
 class Override(AnyPart):  # type: ignore[misc]
-    """Methods that take the place of those of the parts named in `of`, wherever a learner has one.
+    """Methods that take the place of those of the parts in `applies_to`, wherever they occur.
 
     `self` is the part itself, so its fields and `super()` work as in a subclass.
     """
 
-    of: ClassVar[tuple[type, ...]]
+    applies_to: ClassVar[tuple[type, ...]]
     scene: Scene
 
     @classmethod
@@ -73,7 +73,10 @@ class Mistake:
     when: Callable[[Method], bool] = lambda method: True
     """Whether it can be made at all. One with `parts` also needs a learner that has them."""
     screened: bool = True
-    """Whether cases are chosen to show it. A form that shows whenever another does need not be."""
+    """Whether cases are chosen to show it. A form that shows whenever another does need not be.
+
+    One added after a release must not be: it would change the cases of students graded offline.
+    """
 
     def form(self, found: str | None = None, **changes: Any) -> Self:
         """Another form of the same mistake."""

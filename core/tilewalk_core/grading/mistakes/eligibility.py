@@ -11,7 +11,7 @@ from tilewalk_core.method import Method
 
 
 class NeverCleared(Override):
-    of = (BackwardView, ActorAndCritic)
+    applies_to = (BackwardView, ActorAndCritic)
     begun = False
 
     def clear_traces(self) -> None:
@@ -21,21 +21,21 @@ class NeverCleared(Override):
 
 
 class DecayByLambda(Override):
-    of = (BackwardView,)
+    applies_to = (BackwardView,)
 
     def trace_decay(self) -> float:
         return self.lambda_
 
 
 class NoCorrection(Override):
-    of = (BackwardView,)
+    applies_to = (BackwardView,)
 
     def online_correction(self, Q: float, Q_old: float) -> float:
         return 0.0
 
 
 class EndIgnored(Override):
-    of = (ForwardView,)
+    applies_to = (ForwardView,)
 
     def value_at_end(self, t: int, T: int, terminated: bool) -> float:
         return (1 - self.lambda_) * super().value_at_end(t, T, terminated)

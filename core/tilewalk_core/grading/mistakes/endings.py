@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tilewalk_core.algorithms.reinforce import MonteCarloPolicyGradient
 from tilewalk_core.algorithms.targets import ActionValues, StateValues
-from tilewalk_core.algorithms.td import NStep
+from tilewalk_core.algorithms.td import NStep, OffPolicyNStep
 from tilewalk_core.grading.mistakes.base import Mistake, Override, each_episode
 from tilewalk_core.method import Method
 from tilewalk_core.spaces import Action, Finite, State
@@ -55,7 +55,7 @@ NEIGHBOURS: tuple[Callable[[Steps, int], State], ...] = (
 class BootstrapAtTheEnd(Override):
     """τ + n ≤ T where the box has τ + n < T."""
 
-    of = (NStep,)
+    applies_to = (NStep, OffPolicyNStep)
 
     def update_time(
         self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
@@ -72,7 +72,7 @@ def _ended(steps: Steps, method: Method) -> Steps:
 class Skipping(Override):
     """Leaves out the updates for some times."""
 
-    of = (StateValues, ActionValues, MonteCarloPolicyGradient)
+    applies_to = (StateValues, ActionValues, MonteCarloPolicyGradient, OffPolicyNStep)
 
     @staticmethod
     def skips(steps: Steps, t: int, method: Method) -> bool:
@@ -85,6 +85,12 @@ class Skipping(Override):
     def learn_from(self, t: int, G: float, log: Log | None) -> None:
         if not self.skips(self.scene.steps, t, self.scene.stated):
             super().learn_from(t, G, log)
+
+    def update_time(
+        self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
+    ) -> None:
+        if not self.skips(self.scene.steps, tau, self.scene.stated):
+            super().update_time(tau, n, s, a, terminated, log)
 
 
 def skipping(skips: Callable[[Steps, int, Method], bool]) -> tuple[type[Override]]:

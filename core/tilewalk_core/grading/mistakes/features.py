@@ -3,6 +3,7 @@
 from functools import partial
 
 from tilewalk_core.algorithms.base import ActionValueControl
+from tilewalk_core.algorithms.td_lambda import BackwardView
 from tilewalk_core.approximators.aggregation import Aggregation, Grouping
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.approximators.tiles import Tiles
@@ -10,7 +11,7 @@ from tilewalk_core.estimator import Estimator
 from tilewalk_core.grading.mistakes.base import Mistake, Override
 from tilewalk_core.grading.mistakes.settings import has_tilings, scaled, tilings_of
 from tilewalk_core.method import Method
-from tilewalk_core.spaces import Finite, Space, State
+from tilewalk_core.spaces import Action, Finite, Space, State
 
 
 def numbered_from(first: int, space: Space, approximator: object) -> bool:
@@ -25,7 +26,7 @@ def _numbered_from(first: int, method: Method) -> bool:
 
 
 class Shifted(Override):
-    of = (Estimator,)
+    applies_to = (Estimator,)
     first = 1
 
     def shifted(self, s: State, last: int) -> State:
@@ -41,7 +42,7 @@ class Shifted(Override):
 
 
 class Averaged(Override):
-    of = (Estimator,)
+    applies_to = (Estimator,)
 
     def value(self, x: Encoding) -> float:
         return self.action_value(x, 0)
@@ -51,7 +52,10 @@ class Averaged(Override):
 
 
 class OneBlock(Override):
-    of = (Estimator,)
+    applies_to = (Estimator, BackwardView)
+
+    def output_of(self, a: Action) -> int:
+        return 0
 
     def action_value(self, x: Encoding, a: int) -> float:
         return super().action_value(x, 0)

@@ -11,14 +11,14 @@ RATIO = "Each update is weighted by ρ = π(A | S)/b(A | S)."
 
 
 class NoRatio(Override):
-    of = (TwoPolicies,)
+    applies_to = (TwoPolicies,)
 
     def ratio_at(self, s: State, a: Action) -> float:
         return 1.0
 
 
 class Inverted(Override):
-    of = (TwoPolicies,)
+    applies_to = (TwoPolicies,)
 
     def ratio_at(self, s: State, a: Action) -> float:
         ratio = super().ratio_at(s, a)
@@ -26,7 +26,7 @@ class Inverted(Override):
 
 
 class Uncorrected(Override):
-    of = (GradientCorrected, Sweep)
+    applies_to = (GradientCorrected, Sweep)
 
     def gradient_correction(self, expected_error: float) -> float:
         return 0.0

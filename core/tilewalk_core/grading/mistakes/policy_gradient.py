@@ -3,10 +3,12 @@
 import numpy as np
 
 from tilewalk_core.algorithms.actor_critic import ActorAndCritic
+from tilewalk_core.algorithms.eligibility import Eligibility
 from tilewalk_core.algorithms.reinforce import LearnedBaseline, MonteCarloPolicyGradient
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
 from tilewalk_core.grading.mistakes.base import Mistake, Override
+from tilewalk_core.grading.mistakes.settings import critics_of
 from tilewalk_core.method import Method
 from tilewalk_core.policies.gaussian import LOG_SD, MEAN, Gaussian
 from tilewalk_core.policies.softmax import Softmax
@@ -21,7 +23,7 @@ BASELINE = (
 
 
 class OwnFeatureOnly(Override):
-    of = (Softmax,)
+    applies_to = (Softmax,)
 
     def log_slopes(self, x: Encoding, a: Action) -> Floats:
         return (np.arange(self.scene.assembly.actions.size) == a).astype(float)
@@ -33,7 +35,7 @@ class OverProbability(OwnFeatureOnly):
 
 
 class PlainExponentials(Override):
-    of = (Softmax,)
+    applies_to = (Softmax,)
 
     def probabilities_at(self, x: Encoding) -> Floats:
         actions = range(self.scene.assembly.actions.size)
@@ -42,7 +44,7 @@ class PlainExponentials(Override):
 
 
 class OverSd(Override):
-    of = (Gaussian,)
+    applies_to = (Gaussian,)
 
     def log_slopes(self, x: Encoding, a: Action) -> Floats:
         slopes = super().log_slopes(x, a)
@@ -51,7 +53,7 @@ class OverSd(Override):
 
 
 class BySd(Override):
-    of = (Gaussian,)
+    applies_to = (Gaussian,)
 
     def log_slopes(self, x: Encoding, a: Action) -> Floats:
         slopes = super().log_slopes(x, a)
@@ -60,35 +62,39 @@ class BySd(Override):
 
 
 class NoDiscount(Override):
-    of = (MonteCarloPolicyGradient, ActorAndCritic)
+    applies_to = (MonteCarloPolicyGradient, ActorAndCritic)
 
     def discount(self, t: int) -> float:
         return 1.0
 
 
 class LateDiscount(Override):
-    of = (MonteCarloPolicyGradient, ActorAndCritic)
+    applies_to = (MonteCarloPolicyGradient, ActorAndCritic)
 
     def discount(self, t: int) -> float:
         return self.gamma ** (t + 1)
 
 
 class DiscountedBaseline(Override):
-    of = (LearnedBaseline,)
+    applies_to = (LearnedBaseline, Eligibility)
 
     def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
         super().fit(s, self.scene.assembly.gamma**t * delta, t, log)
 
+    def accumulate(self, x: Encoding, a: int, scale: float) -> None:
+        """A critic's trace."""
+        super().accumulate(x, a, self.scene.assembly.gamma ** (self.scene.now - 1) * scale)
+
 
 class FitsAdvantage(Override):
-    of = (LearnedBaseline,)
+    applies_to = (LearnedBaseline,)
 
     def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
         super().fit(s, delta - self.baseline_at(s), t, log)
 
 
 class BaselineFirst(Override):
-    of = (MonteCarloPolicyGradient, LearnedBaseline)
+    applies_to = (MonteCarloPolicyGradient, LearnedBaseline)
     fitted = False
 
     def learn_from(self, t: int, G: float, log: Log | None) -> None:
@@ -118,6 +124,7 @@ DISCOUNTED_BASELINE = Mistake(
     "multiplies the baseline's update by γᵗ",
     "Only the policy update has the factor γᵗ.",
     parts=(DiscountedBaseline,),
+    when=lambda method: bool(critics_of(method)),
 )
 
 MISTAKES = (

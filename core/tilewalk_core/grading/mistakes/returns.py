@@ -21,7 +21,7 @@ RULE = "Gₜ = Rₜ₊₁ + γRₜ₊₂ + … to the end of the same episode."
 
 
 class OtherReturns(Override):
-    of = LEARNERS
+    applies_to = LEARNERS
 
     @staticmethod
     def changed(G: Floats, R: Floats, gamma: float) -> Floats:
@@ -49,7 +49,7 @@ def _forward(R: Floats, gamma: float) -> Floats:
 
 
 class CarriedOver(Override):
-    of = LEARNERS
+    applies_to = LEARNERS
     carried, discounted = 0.0, True
 
     def returns(self, T: int) -> Floats:
@@ -60,14 +60,14 @@ class CarriedOver(Override):
 
 
 class Backward(Override):
-    of = (*LEARNERS, ForwardView)
+    applies_to = (*LEARNERS, ForwardView)
 
     def update_order(self, T: int) -> range:
         return range(T - 1, -1, -1)
 
 
 class Summed(Override):
-    of = (*LEARNERS, ForwardView, PlainSteps)
+    applies_to = (*LEARNERS, ForwardView, PlainSteps)
     frozen: tuple[str, ...] = ("weights", "critic_weights")
 
     def inlet(self, w: Floats, alpha: float) -> tuple[Floats, float]:
@@ -110,10 +110,10 @@ NORMALISED = "centres and scales the returns within each episode"
 MISTAKES = (
     _returns("whole_return", "uses G₀ at every step", lambda G, R, g: np.full_like(G, G[0])),
     _returns("return_off_by_one", LATE, lambda G, R, g: np.append(G[1:], 0.0)),
-    _returns("return_off_by_one", LATE, lambda G, R, g: G - R).form(screened=False),
+    _returns("return_off_by_one", LATE, lambda G, R, g: G - R),
     _returns("first_rewards", FIRST, lambda G, R, g: np.cumsum(_powers(g, R) * R)[::-1]),
-    _returns("first_rewards", FIRST, lambda G, R, g: _forward(R, g)[::-1]).form(screened=False),
-    _returns("first_rewards", PAST, lambda G, R, g: _forward(R, g)).form(screened=False),
+    _returns("first_rewards", FIRST, lambda G, R, g: _forward(R, g)[::-1]),
+    _returns("first_rewards", PAST, lambda G, R, g: _forward(R, g)),
     _returns("normalised_returns", NORMALISED, lambda G, R, g: (G - G.mean()) / (G.std() or 1)),
     _returns(
         "normalised_returns",
@@ -129,7 +129,7 @@ MISTAKES = (
         other_discount(1).name,
         "adds up the rewards without discounting them",
         lambda G, R, g: _from_the_end(R),
-    ).form(screened=False),
+    ),
     CARRIED,
     CARRIED.form(parts=(CarriedOver.but(discounted=False),), screened=False),
 )

@@ -15,7 +15,7 @@ from tilewalk_core.traces.log import Log
 
 
 class OtherPower(Override):
-    of = (NStep, OffPolicyNStep)
+    applies_to = (NStep, OffPolicyNStep)
 
     def power(self, discount: float) -> float:
         return self.gamma
@@ -27,7 +27,7 @@ class OtherPower(Override):
 class OtherRewards(Override):
     """Adds `extra` to the target of each update."""
 
-    of = (NStep, StateValues, ActionValues)
+    applies_to = (NStep, StateValues, ActionValues)
 
     @staticmethod
     def extra(rewards: list[float], n: int, full: int, gamma: float) -> float:
@@ -66,7 +66,7 @@ def _with_n(change: int) -> Mistake:
 class OtherBackup(Override):
     """Bootstraps from the value called `backup`."""
 
-    of = (NStep, OfBestAction, OfAllActions)
+    applies_to = (NStep, OfBestAction, OfAllActions)
     backup_name: str
 
     def bootstrap(self, discount: float, s: State, a: Action) -> float:

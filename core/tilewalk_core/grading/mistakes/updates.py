@@ -7,19 +7,39 @@ from tilewalk_core.algorithms.targets import ActionValues, StateValues
 from tilewalk_core.algorithms.td import NStep
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.arrays import Floats
+from tilewalk_core.estimator import Estimator
 from tilewalk_core.grading.mistakes.base import Mistake, Override
 from tilewalk_core.grading.mistakes.endings import skipping
 from tilewalk_core.method import Method
 from tilewalk_core.policies.greedy import EpsilonGreedy
+from tilewalk_core.running.assembly import Learned
 from tilewalk_core.spaces import Action, State
 from tilewalk_core.traces.episodes import Steps
 from tilewalk_core.traces.log import Log
 
 
+def gradient_at(estimator: Estimator, s: State, shares: dict[int, float]) -> Floats:
+    """Σₐ sharesₐ ∇outputₐ"""
+    x, into = estimator.features(s), np.zeros_like(estimator.w)
+    for a, share in shares.items():
+        x.add_gradient(estimator.w, a, share, into)
+    return into
+
+
+def move_one_at_a_time(
+    learned: Learned, along: Floats, slopes: Floats, rate: float, step: float
+) -> None:
+    """w += step · along, where step = rate · δ, and δ follows each weight by its `slopes`."""
+    w, layout = learned.estimator.w, learned.layout
+    for i in layout[along[layout] != 0]:
+        w[i] += (change := step * along[i])
+        step += rate * slopes[i] * change
+
+
 class TargetWatcher(Override):
     """Notes the gradient of each bootstrapped target, which the book's methods never take."""
 
-    of = (NStep, OfBestAction, OfAllActions)
+    applies_to = (NStep, OfBestAction, OfAllActions)
 
     def bootstrap(self, discount: float, s: State, a: Action) -> float:
         self.scene.notes["ahead"] = (
@@ -37,17 +57,10 @@ class TargetWatcher(Override):
 
 
 class WithGradients(Override):
-    of = (StateValues, ActionValues)
-
-    def gradient(self, s: State, shares: dict[int, float]) -> Floats:
-        estimator = self[0]
-        x, into = estimator.features(s), np.zeros_like(estimator.w)
-        for a, share in shares.items():
-            x.add_gradient(estimator.w, a, share, into)
-        return into
+    applies_to = (StateValues, ActionValues)
 
     def target_gradient(self, s: State) -> Floats:
-        return self.gradient(*self.scene.notes.pop("ahead", (s, {})))
+        return gradient_at(self[0], *self.scene.notes.pop("ahead", (s, {})))
 
 
 class FullGradient(WithGradients):
@@ -61,19 +74,15 @@ class OneWeightAtATime(WithGradients):
     target_too = False
 
     def move_toward(self, target: float, t: int, s: State, a: Action, log: Log | None) -> None:
-        w, alpha, error = self[0].w, self.alpha.now(), target - self.estimate(s, a)
-        x = self.gradient(s, {a if isinstance(self, ActionValues) else 0: 1.0})
+        alpha, error = self.alpha.now(), target - self.estimate(s, a)
+        x = gradient_at(self[0], s, {a if isinstance(self, ActionValues) else 0: 1.0})
         slopes = self.target_gradient(s) - x if self.target_too else -x
         super().move_toward(self.estimate(s, a), t, s, a, log)  # changes nothing, and logs a row
-        layout = self.scene.assembly.learned["weights"].layout
-        for i in layout[x[layout] != 0]:
-            change = alpha * error * x[i]
-            w[i] += change
-            error += slopes[i] * change
+        move_one_at_a_time(self.scene.assembly.learned["weights"], x, slopes, alpha, alpha * error)
 
 
 class NextStateUpdated(Override):
-    of = (StateValues, ActionValues)
+    applies_to = (StateValues, ActionValues)
     keeps_error = True
     skips_terminal = True
 
@@ -119,15 +128,16 @@ FIRST_VISIT = Mistake(
     "Every visit is updated.",
     parts=skipping(_state_seen),
 )
+FULL_GRADIENT = Mistake(
+    "full_gradient",
+    "also takes the gradient of the target: w ← w + α δ (∇v̂(S) − γ∇v̂(S′))",
+    "A semi-gradient method treats the target as a constant: w ← w + α δ ∇v̂(S).",
+    parts=(TargetWatcher, FullGradient),
+    when=plain_steps,
+)
 
 MISTAKES = (
-    Mistake(
-        "full_gradient",
-        "also takes the gradient of the target: w ← w + α δ (∇v̂(S) − γ∇v̂(S′))",
-        "A semi-gradient method treats the target as a constant: w ← w + α δ ∇v̂(S).",
-        parts=(TargetWatcher, FullGradient),
-        when=plain_steps,
-    ),
+    FULL_GRADIENT,
     RECOMPUTED,
     RECOMPUTED.form(parts=(TargetWatcher, OneWeightAtATime.but(target_too=True)), screened=False),
     NEXT_STATE,

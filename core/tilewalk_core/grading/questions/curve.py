@@ -12,10 +12,17 @@ from tilewalk_core.experiments.spec import ExperimentSpec
 from tilewalk_core.grading.answers import field_of, numbers
 from tilewalk_core.grading.conventions import Reading
 from tilewalk_core.grading.draws import Draws
+from tilewalk_core.grading.idleness import idleness_passes
 from tilewalk_core.grading.marks import NOT_FINITE, Diagnosis, Mark
 from tilewalk_core.grading.mistakes import DEPARTURES
 from tilewalk_core.grading.questions.base import Body, Question
-from tilewalk_core.grading.reference import Reference, Verdict, reference
+from tilewalk_core.grading.reference import (
+    FEWEST_DECIMALS,
+    Reference,
+    Verdict,
+    is_rounded,
+    reference,
+)
 from tilewalk_core.grading.variants import environment_under, has_last_reward, metric_under
 from tilewalk_core.limits import UNLIMITED, Limits
 
@@ -75,6 +82,9 @@ class CurveQuestion(Question):
             raise Refusal("reference_runs", f"must be at least 10 times the {experiment.runs} runs")
         question = self.replace(metric=self._metric(experiment), reference_runs=runs)
         limits.require("question_seconds", question.seconds(), "experiment")
+        if idleness_passes(question._config(), self.false_fail_rate):
+            advice = "use more runs or episodes, a larger α, or a start that leaves more to learn"
+            raise Refusal("experiment", f"doing nothing would pass more often than not; {advice}")
         return question
 
     def personal(self) -> bool:
@@ -91,14 +101,14 @@ class CurveQuestion(Question):
         return names + ["last_reward"] * has_last_reward(config.environment)
 
     def cases_from(self, draws: Draws) -> list[Body]:
-        config = self.experiment.replace(metrics=[self.metric]).resolved(UNLIMITED)
         fields = Config.model_fields.keys() - {"seed", "snapshots"}
-        return [config.model_dump(mode="json", include=fields, exclude_none=True)]
+        return [self._config().model_dump(mode="json", include=fields, exclude_none=True)]
 
     def statement(self, cases: list[Body]) -> dict[str, Any]:
         config = self.experiment
         points = {config.unit: config.times_of(str(self.metric)).tolist(), "runs": config.runs}
         terms = {"false_fail_rate": self.false_fail_rate, "cannot_detect": BLIND_SPOT}
+        terms["fewest_decimals"] = FEWEST_DECIMALS
         return {"metric": self.metric, **points, **terms}
 
     def mark(self, cases: list[Body], answer: Any) -> Mark:
@@ -107,7 +117,7 @@ class CurveQuestion(Question):
         curves = numbers(field_of(answer, "runs")[1], "runs", config.runs, len(times))
         overflowed, verdicts = not np.isfinite(curves).all(), list[Verdict]()
         for reading in self.readings():
-            runs = self._reference(config, reading)
+            runs = self._reference(config, reading, is_rounded(curves))
             verdicts.append(verdict := runs.judge(curves))
             unheard_of = overflowed and not runs.ever_diverges
             if not (verdict.differs or unheard_of):
@@ -125,6 +135,9 @@ class CurveQuestion(Question):
         ]
         return Mark(0.0, lines)
 
+    def _config(self) -> Config:
+        return self.experiment.replace(metrics=[self.metric]).resolved(UNLIMITED)
+
     def _metric(self, experiment: Config) -> Metric:
         predicts, kept = experiment.algorithm.predicts, experiment.metrics or []
         usual: Metric = "rmsve" if predicts else "average_reward" if experiment.steps else "return"
@@ -138,7 +151,7 @@ class CurveQuestion(Question):
             raise Refusal("metric", f"{reason}; use rmsve or rmse")
         return metric
 
-    def _reference(self, config: Config, reading: Reading) -> Reference:
+    def _reference(self, config: Config, reading: Reading, rounded: bool) -> Reference:
         varied: Any = config.replace(
             environment=environment_under(reading, config.environment),
             metrics=[metric_under(reading, self.metric)],
@@ -146,4 +159,4 @@ class CurveQuestion(Question):
         for name in OF_SETTINGS:
             for form in DEPARTURES[name].get(reading.get(name, ""), ()):
                 varied = form.method(varied) if form.method else varied
-        return reference(varied, self.reference_runs or 0, self.false_fail_rate)
+        return reference(varied, self.reference_runs or 0, self.false_fail_rate, rounded)

@@ -15,9 +15,9 @@ from tilewalk_core.spec import Text, quoted, suggestion
 Drawn = TypeVar("Drawn")
 
 SAMPLE_PROBLEMS = 12
-LEAST_SOUND_SHARE = 0.25
+LEAST_SOUND = 3
 """Of the problems drawn when a question is made. Each student's is drawn until it is sound."""
-MOST_ATTEMPTS = 500
+MOST_ATTEMPTS = 5000
 
 
 class NumericQuestion(Question):
@@ -26,7 +26,7 @@ class NumericQuestion(Question):
     tolerance: Annotated[float, Field(gt=0, lt=1)] = 1e-6
     """The error allowed, as a share of how far the weights moved, or of the largest number."""
     decimals: Annotated[int, Field(ge=0, le=12)] | None = None
-    """For work by hand: an answer may be off by one unit in this decimal place."""
+    """For work by hand: an answer may be off by one unit in this decimal place, per update."""
     ignore: list[Text] = []
     """Mistakes that problems need not tell from the right answer."""
 
@@ -51,7 +51,7 @@ class NumericQuestion(Question):
     def require_sound(self, flaws: Sequence[Iterable[str]]) -> None:
         """`flaws` are those of each sample problem."""
         found = [sorted(set(each).difference(self.ignore)) for each in flaws]
-        if found.count([]) >= LEAST_SOUND_SHARE * len(found):
+        if found.count([]) >= min(LEAST_SOUND, len(found)):
             return
         names = [name for name, _ in Counter(x for each in found for x in each).most_common(5)]
         field = "tolerance" if self.decimals is None else "decimals"

@@ -1,6 +1,6 @@
 """Trace questions: given starting weights and episodes, where do the weights end up?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -16,11 +16,19 @@ from tilewalk_core.grading.mistakes import NAMES
 from tilewalk_core.grading.questions.base import Body
 from tilewalk_core.grading.questions.numeric import SAMPLE_PROBLEMS, NumericQuestion
 from tilewalk_core.grading.replays.case import Case
-from tilewalk_core.grading.replays.generation import DISCOUNTS, Recipe, make_cases
+from tilewalk_core.grading.replays.generation import DISCOUNTS, SHAPES, Recipe, make_cases
 from tilewalk_core.grading.replays.givens import givens_of, written_case
 from tilewalk_core.grading.replays.marking import mark_cases
 from tilewalk_core.grading.replays.rules import Rules, conventions_of
-from tilewalk_core.grading.replays.screening import DIVERGING, Watch, flaws, survey
+from tilewalk_core.grading.replays.screening import (
+    DIVERGING,
+    Pair,
+    Watch,
+    confusions,
+    flaws,
+    inseparable,
+    survey,
+)
 from tilewalk_core.limits import UNLIMITED, Limits
 from tilewalk_core.memo import remembered
 from tilewalk_core.method import Method
@@ -28,6 +36,8 @@ from tilewalk_core.policies import AnyPolicy
 from tilewalk_core.spec import Probability, by_shape
 
 MOST_CASES = 20
+CANDIDATES = 12
+"""How many sound problems are tried in search of one that tells all its mistakes apart."""
 SETTINGS = ("environment", "approximator", "algorithm", "gamma", "policy")
 
 if TYPE_CHECKING:
@@ -93,9 +103,7 @@ class TraceQuestion(NumericQuestion):
         if recipe is None:
             return bodies
         with np.errstate(all="ignore"):
-            return [
-                x.body() for x in self.first_sound(lambda: make_cases(recipe, draws), self._flaws)
-            ]
+            return [case.body() for case in self._clearest(lambda: make_cases(recipe, draws))]
 
     def statement(self, cases: list[Body]) -> dict[str, Any]:
         return {"tolerance": self.allowed.stated(), **givens_of(cases)}
@@ -103,6 +111,17 @@ class TraceQuestion(NumericQuestion):
     def mark(self, cases: list[Body], answer: Any) -> Mark:
         read = [Case.read(body) for body in cases]
         return mark_cases(self._rules(read), read, answer)
+
+    def _clearest(self, draw: Callable[[], list[Case]]) -> list[Case]:
+        """The first sound problem that confuses no mistakes needlessly, or else the fewest."""
+        prepared, tried = _prepared(self), dict[int, list[Case]]()
+        for _ in range(CANDIDATES):
+            cases = self.first_sound(draw, self._flaws)
+            confused = confusions(self._rules(cases), cases, prepared.watches)
+            tried.setdefault(len(confused - prepared.inseparable), cases)
+            if 0 in tried:
+                break
+        return tried[min(tried)]
 
     def _flaws(self, cases: list[Case]) -> Iterator[str]:
         return flaws(self._rules(cases), cases, _prepared(self).watches)
@@ -131,7 +150,9 @@ class TraceQuestion(NumericQuestion):
         """Problems such as students will get. They follow from the question alone."""
         if not isinstance(self.cases, list):
             recipe, draws = self._recipe(limits), Draws("samples")
-            return [make_cases(recipe, draws) for _ in range(SAMPLE_PROBLEMS)]
+            # Fewer cases are less often sound, and cost less to draw again.
+            count = SAMPLE_PROBLEMS * max(1, len(SHAPES) // recipe.cases)
+            return [make_cases(recipe, draws) for _ in range(count)]
         cases = []
         for number, body in enumerate(self.cases):
             with within(f"cases.{number}"):
@@ -156,12 +177,16 @@ class Prepared(NamedTuple):
     """Of a sample problem, which is everyone's when there is no recipe."""
     conventions: list[str]
     watches: list[Watch]
+    inseparable: set[Pair]
 
 
 @remembered
 def _prepared(question: TraceQuestion) -> Prepared:
     problems = question._samples(UNLIMITED)
+    rules, bodies = question._rules(problems[0]), [case.body() for case in problems[0]]
     with np.errstate(all="ignore"):
-        watches = survey(question._rules(problems[0]), problems, question.ignore)
+        watches = survey(rules, problems, question.ignore)
+        sound = [cases for cases in problems if not any(flaws(rules, cases, watches))]
+        alike = inseparable(rules, sound, watches)
     recipe = question._recipe(UNLIMITED) if question.personal() else None
-    return Prepared(recipe, [x.body() for x in problems[0]], conventions_of(problems[0]), watches)
+    return Prepared(recipe, bodies, conventions_of(problems[0]), watches, alike)

@@ -36,6 +36,7 @@ class Case:
         self._assembly, self._learner = self._built(method)
         start_first_run(self._assembly)
         self.start = _visible(self._assembly)
+        self._updates = sum(len(steps.rewards) for steps in episodes)
         self._outcomes: dict[Changes, Weights] = {}
 
     @classmethod
@@ -63,7 +64,8 @@ class Case:
     def allows(self, mistake: Mistake) -> bool:
         """Whether this mistake can be made here. It may still make no difference."""
         present = self._part_classes
-        return mistake.when(self.method) and all(present.intersection(x.of) for x in mistake.parts)
+        has_parts = all(present.intersection(x.applies_to) for x in mistake.parts)
+        return has_parts and mistake.when(self.method)
 
     def outcome(self, changes: Changes) -> Weights:
         if changes not in self._outcomes:
@@ -76,10 +78,11 @@ class Case:
 
     def distance(self, answer: Weights, right: Weights, tolerance: Tolerance) -> float:
         """How many tolerances `answer` is from `right`."""
-        return max(
-            largest(answer[name] - right[name]) / tolerance.around(right[name], self.start[name])
-            for name in answer
-        )
+        allowed = self.allowed(right, tolerance)
+        return max(largest(answer[name] - right[name]) / allowed[name] for name in answer)
+
+    def allowed(self, right: Weights, tolerance: Tolerance) -> dict[str, float]:
+        return {x: tolerance.around(w, self.start[x], self._updates) for x, w in right.items()}
 
     def _replay(self, changes: Changes, logged: bool) -> tuple[Weights, list[dict[str, Any]]]:
         method, episodes = self.method, self.episodes
@@ -158,5 +161,5 @@ def _overridden(part: Any, overrides: tuple[Any, ...], scene: Scene) -> Any:
 
 @functools.cache
 def _mixed(part: type, overrides: tuple[Any, ...]) -> type:
-    own = dict.fromkeys(override for override in overrides if part in override.of)
+    own = dict.fromkeys(override for override in overrides if part in override.applies_to)
     return type(part.__name__, (*own, part), {}) if own else part

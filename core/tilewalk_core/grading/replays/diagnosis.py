@@ -56,7 +56,7 @@ class Diagnoser:
         """The first update of case `k` after which `history` is not what `way` gives."""
         case = self._cases[k]
         rows, final = case.updates(way), case.outcome(way)
-        allowed = {x: self._rules.tolerance.around(final[x], case.start[x]) for x in final}
+        allowed = case.allowed(final, self._rules.tolerance)
         for number, row in enumerate(rows):
             if number >= len(history) or not all(
                 np.all(np.abs(w - row[name]) <= allowed[name])

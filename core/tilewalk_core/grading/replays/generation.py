@@ -82,11 +82,15 @@ def _episodes(recipe: Recipe, shape: int, draws: Draws) -> list[Steps]:
 
 def _episode(recipe: Recipe, pool: list[State], length: int, ends: bool, draws: Draws) -> Steps:
     order = draws.shuffled(pool)
-    states = [order[t % len(order)] for t in range(length + (not ends))]
+    revisits = length > 2
+    states = [order[t % len(order)] for t in range(length + (not ends) - revisits)]
     actions = [_action(recipe.method, s, draws) for s in states]
-    if length > 2:
-        earlier = draws.below(length - 2)
-        states[length - 1], actions[length - 1] = states[earlier], actions[earlier]
+    if revisits:
+        # Were it always the last step, skipping a revisit would be skipping the last update.
+        later = 1 + draws.below(length - 1)
+        earlier = draws.below(max(1, later - 1))
+        states.insert(later, states[earlier])
+        actions.insert(later, actions[earlier])
     rewards = draws.signed(length, 9, 0) if recipe.by_hand else draws.signed(length, 5, 2)
     return Steps(states, actions, rewards.tolist(), ends)
 
