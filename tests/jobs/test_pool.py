@@ -87,6 +87,34 @@ def test_small_jobs_pass_those_that_wait_for_the_compiler(database, start, monke
     assert {shard.lane for shard in shard_rows(database)} == {"small"}
 
 
+def test_a_flood_that_waits_for_the_compiler_shuts_no_other_caller_out(
+    database, start, monkeypatch
+):
+    monkeypatch.setattr(attempt, "is_compiling", lambda thread: True)
+    monkeypatch.setattr(pool, "SPARES", 2)
+    add(database, "student-1", [0.01] * 20)
+    start()
+    until(lambda: [shard.status for shard in shard_rows(database)].count("running") == 4)
+    assert ended(database, add(database, "student-2", [0.01], "end")).status == "succeeded"
+    assert [shard.status for shard in shard_rows(database)].count("running") == 4
+
+
+@pytest.mark.parametrize("seconds", [[0.01] * 2, [1]], ids=jobs.LANES)
+def test_a_cancelled_job_that_is_still_building_holds_up_no_other(
+    database, start, monkeypatch, seconds
+):
+    monkeypatch.setattr(pool, "LONG_SECONDS", 3600)
+    Scripted.built.clear()
+    building = add(database, seconds=seconds, work="build")
+    start(small_job_seconds=3600)
+    until(lambda: all(shard.status == "running" for shard in shard_rows(database)))
+    with database.write() as connection:
+        jobs.end(connection, building, "cancelled")
+    job = add(database, seconds=seconds[:1], work="end")
+    until(lambda: job_row(database, job).status == "succeeded", "the other job", 30)
+    Scripted.built.set()
+
+
 def test_a_small_job_that_turns_out_long_moves_to_the_large_lane(database, start):
     job = add(database, seconds=[0.01])
     start(small_job_seconds=0.1)

@@ -22,7 +22,7 @@ class Attempt:
         self.abandoned = threading.Event()
         """Set when nothing that the task computes may be saved any more."""
         self._thread = threading.get_ident()
-        self.claimed_at = self._ticked_at = time.monotonic()
+        self.claimed_at = self.renewed_at = self._ticked_at = time.monotonic()
 
     def begin(self, task: Task) -> None:
         self.task = task

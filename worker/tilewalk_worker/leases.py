@@ -56,8 +56,7 @@ class Leases:
         while not self.stopping.wait(BEAT_SECONDS):
             for attempt in self.attempts():
                 attempt.tick()
-                young = time.monotonic() < attempt.claimed_at + BEAT_SECONDS
-                if not (young or attempt.abandoned.is_set()):
+                if self._is_due(attempt):
                     with logs.about(job_id=attempt.claim.job_id):
                         self._beat(attempt)
 
@@ -86,10 +85,19 @@ class Leases:
         if jobs.end(connection, job_id, status, error):
             after_commit(connection, announce)
 
+    def _is_due(self, attempt: Attempt) -> bool:
+        """Many may wait for the compiler at once, and they have nothing to show or to stop."""
+        if attempt.abandoned.is_set():
+            return False
+        if attempt.is_compiling():
+            return time.monotonic() >= attempt.renewed_at + self._settings.lease_seconds / 4
+        return time.monotonic() >= attempt.claimed_at + BEAT_SECONDS
+
     def _beat(self, attempt: Attempt) -> None:
         try:
             if not self._renew(attempt):
                 attempt.abandon()
+            attempt.renewed_at = time.monotonic()
         except Unavailable as error:
             logger.warning("could not renew a lease: %s", error)
         except Exception:

@@ -14,6 +14,7 @@ from tilewalk_store import queue, recovery
 from tilewalk_store.database import Database, Unavailable
 from tilewalk_store.jobs import LANES, Lane
 from tilewalk_store.settings import Settings
+from tilewalk_worker.attempt import Attempt
 from tilewalk_worker.crew import Crew
 from tilewalk_worker.leases import Leases
 from tilewalk_worker.reaper import Reaper
@@ -25,7 +26,8 @@ logger = logging.getLogger(__name__)
 LOOK_SECONDS = 0.5
 NICENESS: dict[Lane, int] = {"small": 0, "large": 5}
 """No higher, since a starved thread may hold the GIL."""
-SPARES: dict[Lane, int] = {"small": 8, "large": 2}
+SPARES = 24
+RESERVES: dict[Lane, int] = {"small": 4, "large": 2}
 LONG_SECONDS = 4
 """Shards are cut to take less, but a single run cannot be cut."""
 SWITCH_SECONDS = 0.0005
@@ -35,8 +37,8 @@ SWITCH_SECONDS = 0.0005
 class Pool:
     """Each lane has threads of its own, so that neither can starve the other.
 
-    Spare threads step in when all of those are stuck: in the small lane, waiting for the compiler;
-    in the large one, on long runs, and then only for callers who have nothing running.
+    Spares stand in for the small lane's threads while those wait for the compiler. Reserves serve
+    callers who have nothing running, when every other thread of a lane is stuck.
     """
 
     def __init__(
@@ -54,15 +56,13 @@ class Pool:
         self._leases = Leases(database, settings, on_end)
         self._worker = Worker(database, settings, self._leases)
         self._sizes = {"small": settings.workers + 1, "large": settings.workers}
-        work, step_in = self._worker.work_once, self._step_in
-        self._crews = {
-            lane: Crew(lane, self._sizes[lane], NICENESS[lane], partial(work, lane))
-            for lane in lanes
-        }
-        self._spares = {
-            lane: Crew(f"spare-{lane}", SPARES[lane], NICENESS[lane], partial(step_in, lane))
-            for lane in lanes
-        }
+        self._crews: dict[Lane, list[tuple[Crew, Callable[[], bool]]]] = {}
+        for lane in lanes:
+            self._hire(lane, lane, self._sizes[lane], lambda: True)
+            if lane == "small":
+                self._hire("spare", lane, SPARES, self._awaits_compiler)
+            stuck = partial(self._is_stuck, lane)
+            self._hire(f"reserve-{lane}", lane, RESERVES[lane], stuck, unserved_only=True)
         self._threads = [
             threading.Thread(target=self._leases.beat_until_stopped, name="leases", daemon=True),
             threading.Thread(target=self._look_until_stopped, name="reaper", daemon=True),
@@ -72,15 +72,14 @@ class Pool:
             thread.start()
 
     def wake(self, lane: Lane, shards: int) -> None:
-        if lane in self._crews:
-            self._crews[lane].call(shards)
-            if self._is_stuck(lane):
-                self._spares[lane].call(shards)
+        for crew, needed in self._crews.get(lane, ()):
+            if needed():
+                crew.call(shards)
 
     def stop(self) -> None:
         """Abandon what is running, and hand it back for others to do."""
         self._leases.stop()
-        crews = [*self._crews.values(), *self._spares.values()]
+        crews = [crew for hired in self._crews.values() for crew, _ in hired]
         for crew in crews:
             crew.stop()
         # Long enough for a commit under way. Building and compiling cannot be interrupted.
@@ -96,16 +95,28 @@ class Pool:
         except Unavailable as error:
             logger.warning("could not hand work back, so its leases will run out: %s", error)
 
-    def _is_stuck(self, lane: Lane) -> bool:
-        stuck = [
-            attempt.is_compiling() if lane == "small" else attempt.seconds > LONG_SECONDS
-            for attempt in self._leases.attempts()
-            if attempt.claim.lane == lane
-        ]
-        return sum(stuck) >= self._sizes[lane]
+    def _hire(
+        self, name: str, lane: Lane, size: int, needed: Callable[[], bool], **whom: bool
+    ) -> None:
+        def work() -> bool:
+            return needed() and self._worker.work_once(lane, **whom)
 
-    def _step_in(self, lane: Lane) -> bool:
-        return self._is_stuck(lane) and self._worker.work_once(lane, unserved_only=lane == "large")
+        self._crews.setdefault(lane, []).append((Crew(name, size, NICENESS[lane], work), needed))
+
+    def _attempts(self, lane: Lane) -> list[Attempt]:
+        return [attempt for attempt in self._leases.attempts() if attempt.claim.lane == lane]
+
+    def _awaits_compiler(self) -> bool:
+        return sum(map(Attempt.is_compiling, self._attempts("small"))) >= self._sizes["small"]
+
+    def _is_stuck(self, lane: Lane) -> bool:
+        """An abandoned attempt holds its thread until what it is building is built."""
+        stuck = [
+            attempt.abandoned.is_set() or attempt.is_compiling() or attempt.seconds > LONG_SECONDS
+            for attempt in self._attempts(lane)
+        ]
+        spares = SPARES if lane == "small" and self._awaits_compiler() else 0
+        return sum(stuck) >= self._sizes[lane] + spares
 
     def _look_until_stopped(self) -> None:
         """Work is found even if every call that announces it is lost."""
