@@ -101,6 +101,12 @@ class Client:
             raise NoResult(id, experiment.status, experiment.error)
         return Result(id, experiment.spec, experiment.summary, Stored(self._transport, id))
 
+    def save_curves(self, id: str, path: str | os.PathLike[str], runs: bool = False) -> None:
+        """As `Result.save_curves`, but also of an unfinished experiment, as far as it got."""
+        from tilewalk._result import save_curves
+
+        save_curves(Stored(self._transport, id), path, runs)
+
     def list(
         self, *, status: str | None = None, name: str | None = None, tags: Sequence[str] = ()
     ) -> Iterator[Experiment]:

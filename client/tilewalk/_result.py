@@ -105,7 +105,7 @@ class Result(Drawable):
 
     def save_curves(self, path: str | os.PathLike[str], runs: bool = False) -> None:
         """As .csv, .npz or .json. `runs` adds each run's own."""
-        _save(path, self._arrays("curves", runs=runs), exports.curves_csv, exports.curves_npz)
+        save_curves(self._origin, path, runs)
 
     def save_weights(self, path: str | os.PathLike[str]) -> None:
         """As .csv, .npz or .json."""
@@ -128,6 +128,11 @@ def as_json(report: Data) -> Data:
     """As a service would send it."""
     sent: Data = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
     return sent
+
+
+def save_curves(origin: Origin, path: str | os.PathLike[str], runs: bool) -> None:
+    report = with_arrays(origin.report("curves", runs=runs))
+    _save(path, report, exports.curves_csv, exports.curves_npz)
 
 
 def _curve(episodes: Any = None, steps: Any = None, **numbers: Floats) -> Curve:

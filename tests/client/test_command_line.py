@@ -69,9 +69,16 @@ def test_a_services_experiments(server, monkeypatch, tmp_path):
     assert "no experiment has the id" in command("show", id, code=3).stderr
 
     id = command("run", *SHORT, "--set", "episodes=1e11", "--detach").stdout.strip()
+
+    def exported():
+        said = command("export", id, "--curves", "part.csv", code=1).stderr
+        return "rmsve" in (tmp_path / "part.csv").read_text() and said
+
+    assert "is still running" in until(exported)
     assert command("cancel", id).stdout == f"{id} cancelled\n"
     command("show", id, "--wait", code=1)
-    assert "was cancelled" in command("export", id, "--curves", "c.csv", code=1).stderr
+    (tmp_path / "part.csv").unlink()
+    assert "was cancelled" in exported()
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,15 @@ def export(id: str, server: str, **files: Any) -> None:
     wanted = Files(**files)
     if not wanted:
         raise click.UsageError("name a file with --plot, --curves or --weights")
-    wanted.save(connect(server).result(id))
+    client = connect(server)
+    try:
+        result = client.result(id)
+    except NoResult:
+        if wanted.curves:
+            client.save_curves(id, wanted.curves, wanted.each_run)
+            warn(f"Saved only the curves, as far as they got, in {wanted.curves}.")
+        raise
+    wanted.save(result)
 
 
 @click.command()
