@@ -1,21 +1,31 @@
 """Real processes, stopped, frozen and starved of disk. `benchmarks/chaos.py` does the killing."""
 
+import re
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
 from sqlalchemy import select
 
+from tests.support import deadly
+from tests.support.callers import serving
+from tests.support.core import planned
 from tests.support.jobs import ENDLESS, TINY, numbers, post
 from tests.support.processes import until
-from tests.support.servers import Deployment, Redis
+from tests.support.servers import Api, Deployment, Redis, program
+from tilewalk_store import experiments
 from tilewalk_store.database import Database
+from tilewalk_store.migrate import migrate
 from tilewalk_store.settings import Settings
 from tilewalk_store.tables import shards
 
+DEPLOYING = Path(__file__).parents[2] / "docs" / "deploying.md"
 HEADLINES = ("figure-9.1", "figure-9.2-left", "figure-13.1")
 
 
@@ -87,6 +97,44 @@ def test_a_full_disk_gives_503_and_no_false_202(alone):
     finally:
         process.rlimit(psutil.RLIMIT_FSIZE, room)
     numbers(client, post(client, TINY))
+
+
+def test_a_job_that_kills_the_process_fails_and_its_neighbour_finishes(alone, tmp_path):
+    spec, deployment = TINY | {"episodes": 100_000}, Deployment(tmp_path, max_attempts=3)
+    with closing(Database(Settings(**deployment.settings))) as database:
+        migrate(database)
+        with database.write() as connection:
+            neighbour, killer = (
+                experiments.add(connection, planned(spec | {"name": name}), name).id
+                for name in ("neighbour", "killer")
+            )
+    server = Api(tmp_path, deployment.environment(), [sys.executable, "-P", deadly.__file__])
+    for _ in range(3):
+        try:
+            assert server.launch().popen.wait(90) == -signal.SIGKILL
+        finally:
+            server.kill()
+    with server:
+        failed = server.client.get(f"/experiments/{killer}").json()
+        survived = numbers(server.client, f"/experiments/{neighbour}")
+    assert (failed["status"], "worker died" in failed["error"]) == ("failed", True)
+    assert survived == numbers(alone.server.client, post(alone.server.client, spec))
+
+
+def test_the_documented_backup_is_taken_while_jobs_run(alone, tmp_path):
+    sqlite, client = program("sqlite3"), alone.server.client
+    done, under_way = post(client, TINY), post(client, ENDLESS)
+    expected = numbers(client, done)
+    running(alone, under_way)
+    [command] = re.findall("^sqlite3 (.*)", DEPLOYING.read_text(), re.MULTILINE)
+    copy = partial(subprocess.run, f"{sqlite} {command}", shell=True, cwd=tmp_path, timeout=60)
+    assert copy(env={"TILEWALK_DATA_DIR": tmp_path}).returncode != 0
+    assert copy(env={"TILEWALK_DATA_DIR": alone.settings["data_dir"]}).returncode == 0
+    client.delete(under_way)
+    (tmp_path / "backup.db").rename(tmp_path / "tilewalk.db")
+    with serving(Settings(data_dir=tmp_path)) as restored:
+        assert numbers(restored, done) == expected
+        assert restored.get(under_way).json()["status"] == "running"
 
 
 def test_ctrl_c_answers_those_who_wait_and_hands_work_back(alone):
