@@ -99,8 +99,10 @@ class Intake:
 
     def _fingerprint(self) -> str:
         """Of the validated body, so that spacing and the order of fields make no difference."""
-        request = [self.path, self.body.model_dump(exclude_unset=True)]
-        return hashlib.sha256(json.dumps(request, default=str).encode()).hexdigest()
+        fields = self.body.model_dump(exclude_unset=True)
+        swept = list(fields.get("sweep") or ())  # their order is that of the configs
+        request = json.dumps([self.path, fields, swept], default=str, sort_keys=True)
+        return hashlib.sha256(request.encode()).hexdigest()
 
     def require_room(self, connection: Connection, job_id: str) -> None:
         depths = intake.queue_depths(connection, self.caller.owner, job_id)

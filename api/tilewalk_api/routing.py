@@ -28,6 +28,10 @@ THREADS = 4
 """For one caller on one route that computes, so that a burst of traces holds up nobody's polls."""
 
 
+def threads_by_owner() -> dict[str, asyncio.Semaphore]:
+    return defaultdict(lambda: asyncio.Semaphore(THREADS))
+
+
 class Validated(Request):
     """Hands FastAPI a finished model, which it would otherwise parse and validate on the loop.
 
@@ -51,7 +55,7 @@ class Route(APIRoute):
             # Specs are built on first use, after FastAPI has stopped hiding its own warning.
             field.validate(None)
         computes = not inspect.iscoroutinefunction(self.endpoint)
-        threads: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(THREADS))
+        threads = threads_by_owner()
 
         def validate(body: bytes, limits: Limits) -> Any:
             data = bodies.parse(body, limits)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 
 from tilewalk_api.endings import Endings
+from tilewalk_api.routing import threads_by_owner
 from tilewalk_store.database import Database
 from tilewalk_store.jobs import Added
 from tilewalk_store.migrate import migrate
@@ -20,6 +21,7 @@ class Service:
         self.database = Database(settings)
         migrate(self.database)
         self.endings = Endings(self.database)
+        self.planning = threads_by_owner()
         if settings.broker_url:
             from tilewalk_worker.cluster import Publisher  # Celery is slow to import
 

@@ -35,6 +35,21 @@ def test_the_order_of_a_sweep_makes_a_different_request(api):
     assert refusal.json()["errors"][0]["field"] == "Idempotency-Key"
 
 
+def test_the_order_of_answers_makes_no_difference(api):
+    question = {name: SPEC[name] for name in ("environment", "approximator", "algorithm")}
+    questions = [question | {"id": id, "kind": "trace"} for id in ("q1", "q2")]
+    made = api.post("/assignments", json={"title": "Test", "questions": questions})
+    first, again = (
+        api.post(
+            f"{made.headers['location']}/submissions",
+            json={"student": "student-1", "answers": answers},
+            headers={"Idempotency-Key": "answers"},
+        )
+        for answers in ({"q1": [], "q2": []}, {"q2": [], "q1": []})
+    )
+    assert (again.status_code, again.content) == (202, first.content)
+
+
 def test_unusable_keys_are_refused(api):
     for key in ("k" * 256, "a\x00b"):
         assert post(api, SPEC, key).json()["errors"][0]["field"] == "Idempotency-Key"

@@ -27,7 +27,8 @@ async def create_experiment(
     wait: Wait = 0,
 ) -> Json:
     """Store and queue an experiment: 202, or 200 if it ended within `wait`."""
-    plan = await run_in_threadpool(plan_experiment, spec, intake.service.limits)
+    async with intake.service.planning[caller.owner]:  # a large model takes seconds to check
+        plan = await run_in_threadpool(plan_experiment, spec, intake.service.limits)
     return await intake.queue(
         router.prefix,
         lambda connection: experiments.add(connection, plan, caller.owner),
