@@ -60,23 +60,29 @@ def marker(sitting):
 def tally(students, every_form):
     """Right answers by style and outcome; wrong ones that are tried, lose, are named, and alone.
 
-    Each student answers every question rightly, and makes every mistake: in one form, by turns.
+    Each student makes every mistake: in one of its forms, by turns. They also answer those
+    questions rightly, and the lecture's.
     """
     right, tried, lost, named, alone = (Counter() for _ in range(5))
     for number in students:
-        sittings = {x: exam(x).sit(f"student-{number}") for x in [*questions.TRACES, "coder"]}
+        errors = [
+            (mistake, *form)
+            for mistake, forms in forms_by_mistake().items()
+            for form in (forms if every_form else [forms[number % len(forms)]])
+        ]
+        asked = {*questions.LECTURE, *(name for _, name, _ in errors)}
+        sittings = {name: exam(name).sit(f"student-{number}") for name in asked}
         for name, sitting in sittings.items():
             for style, answer in right_answers(name, sitting.question):
                 right[style, sitting.grade(answer).status == "correct"] += 1
         markers = {name: marker(sitting) for name, sitting in sittings.items()}
-        for mistake, forms in forms_by_mistake().items():
-            for name, bug in forms if every_form else [forms[number % len(forms)]]:
-                mark = markers[name](wrong_answer(name, sittings[name].question, bug))
-                names = [diagnosis.name for diagnosis in mark.diagnoses]
-                tried[name, bug] += 1
-                lost[name, bug] += mark.credit < 1
-                named[name, bug] += mistake in names
-                alone[name, bug] += names == [mistake]
+        for mistake, name, bug in errors:
+            mark = markers[name](wrong_answer(name, sittings[name].question, bug))
+            names = [diagnosis.name for diagnosis in mark.diagnoses]
+            tried[name, bug] += 1
+            lost[name, bug] += mark.credit < 1
+            named[name, bug] += mistake in names
+            alone[name, bug] += names == [mistake]
     return right, tried, lost, named, alone
 
 

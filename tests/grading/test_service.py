@@ -240,3 +240,14 @@ def test_each_role_sees_what_it_should(tmp_path):
             assert (
                 api.post(f"{course.url}/submissions", json=work, headers=student).status_code == 404
             )
+
+
+def test_the_class_report_words_a_fitted_discount(api):
+    url = api.post("/assignments", json={"title": "γ", "questions": [trace_question("td0")]})
+    url = url.headers["location"]
+    [question] = api.get(f"{url}/problems/student-1").json()["questions"]
+    answers = {"td0": solve(question, "missing_discount/0.5")}
+    api.post(f"{url}/submissions?wait=60", json={"student": "student-1", "answers": answers})
+    [made] = api.get(f"{url}/mistakes").json()["items"]
+    assert (made["name"], made["found"]) == ("missing_discount", ["takes γ as 0.5"])
+    assert "missing or wrong discount" in api.get(f"{url}/mistakes/plot?format=vega-lite").text
