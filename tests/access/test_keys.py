@@ -5,7 +5,7 @@ import pytest
 from tests.support.callers import SPEC, bearer, new_key, serving
 from tilewalk_store.settings import Settings
 
-PUBLIC = {"/", "/health", "/ready", "/openapi.json", "/docs", "/docs/start.js", "/docs/assets"}
+PUBLIC = {"/", "/health", "/ready", "/openapi.json", "/docs", "/docs/start.js"}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_every_route_needs_a_key_unless_it_is_public(api):
     private = [
         (method, re.sub(r"{\w+}", "abc", path))
         for method, path in calls(api)
-        if path not in PUBLIC and not path.startswith("/static")
+        if path not in PUBLIC and not path.startswith(("/static", "/docs/assets"))
     ]
     assert len(private) > 15
     for method, path in [*private, ("GET", "/not-yet-written"), ("POST", "/health")]:
