@@ -86,6 +86,16 @@ def measure(name, api, quick):
     print(f"{name}: {CLIENTS} clients got {dict(statuses)} (target: no 5xx)")
 
 
+def two_workers_against_one(folder):
+    seconds = []
+    for workers in (1, 2):
+        with Deployment(folder, workers=workers) as embedded:
+            client = embedded.api().client
+            tiny_median_ms(client, 10)
+            seconds.append(finish(client, sweep(50))[0])
+    print(f"embedded: two workers, {seconds[0] / seconds[1]:.2f} × as fast as one (target 1.8)")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true")
@@ -96,6 +106,8 @@ def main():
         if options.only != "cluster":
             with Deployment(folder, workers=WORKERS) as embedded:
                 measure("embedded", embedded.api(), options.quick)
+            if not options.quick:
+                two_workers_against_one(folder)
         if options.only != "embedded":
             with Postgres(fsync=True) as postgres, Redis(folder) as redis:
                 urls = {"database_url": postgres.new_database(), "broker_url": redis.url}
