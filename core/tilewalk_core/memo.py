@@ -1,6 +1,7 @@
 """Remembering tables and exact answers, which the configs of a sweep mostly share."""
 
 import dataclasses
+import functools
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from scipy import sparse
 
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.spec import Spec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,4 +39,9 @@ def remembered(function: Function) -> Function:
     def key(*arguments: Any) -> Hashable:
         return (function, *((type(x), x.digest) if isinstance(x, Spec) else x for x in arguments))
 
-    return cached(_memory, key, condition=_computing)(function)  # type: ignore[return-value]
+    @functools.wraps(function)
+    def compute(*arguments: Any) -> Any:
+        checkpoint()
+        return function(*arguments)
+
+    return cached(_memory, key, condition=_computing)(compute)  # type: ignore[return-value]

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from tilewalk_core.approximators.encodings import Listed, OneHot, Strip
 from tilewalk_core.arrays import Floats, Indices, Ints, aligned_zeros
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.compiled.lanes import LANES, padded
 from tilewalk_core.compiled.parts import Size, fixed, part, unsigned
 from tilewalk_core.memo import remembered
@@ -35,12 +36,14 @@ def feature_table(approximator: "LinearApproximator", space: Finite) -> FeatureT
     chunk = max(1, int(CHUNK_ENTRIES / approximator.cost(space)))
     pieces, firsts = [], []
     for first in range(0, space.size, chunk):
+        checkpoint()
         piece = approximator.features_at(space, np.arange(first, min(first + chunk, space.size)))
         changes = np.diff((piece[1:] != piece[:-1]).indptr) > 0
         new = np.flatnonzero(np.concatenate([[True], changes]))
         pieces.append(piece[new])
         firsts.append(first + new)
     rows = sparse.vstack(pieces, format="csr")
+    checkpoint()
     row_numbers = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     first_use, last_use = np.full((2, rows.shape[1]), rows.shape[0])
     np.minimum.at(first_use, rows.indices, row_numbers)

@@ -19,6 +19,7 @@ from tilewalk_core.approximators.series import Polynomial
 from tilewalk_core.approximators.tables import feature_table
 from tilewalk_core.approximators.tiles import Tiles
 from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.environments.base import Environment
 from tilewalk_core.exact.chain import pooling
 from tilewalk_core.exact.evaluation import Evaluation, process_of
@@ -131,6 +132,7 @@ def _in_a_basis(
     height = max(CHUNK_ENTRIES // features.shape[1], 2 * features.shape[1])
     r = np.zeros((0, features.shape[1]))
     for first in range(0, space.size, height):
+        checkpoint()
         rows = slice(first, first + height)
         stacked = np.vstack([r, np.sqrt(shares[rows, None]) * features[rows]])
         r = np.asarray(np.linalg.qr(stacked, mode="r"))
@@ -138,6 +140,7 @@ def _in_a_basis(
     units, (gram, a) = features @ basis, np.zeros((2, basis.shape[1], basis.shape[1]))
     width = max(1, CHUNK_ENTRIES // space.size)
     for first in range(0, len(a), width):
+        checkpoint()
         some = units[:, first : first + width]
         differences = some - gamma * (process.chain.steps @ some)
         gram[:, first : first + width] = units.T @ (shares[:, None] * some)

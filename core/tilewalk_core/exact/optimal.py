@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tilewalk_core.arrays import Flags, Floats, Ints
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.exact.model import Model
 from tilewalk_core.exact.process import Process, action_values, mean_under
@@ -173,7 +174,9 @@ class _Undiscounted:
 
 def _rounds(model: Model, cheapness: int = 1) -> Iterator[int]:
     most = cheapness * IMPROVED_STATES // max(len(model.start), SMALLEST_ROUND)
-    yield from range(most)
+    for count in range(most):
+        checkpoint()
+        yield count
     limit = f"the fixed limit 'improved_states' is {IMPROVED_STATES:,} (states × rounds)"
     raise Unsolved("environment", f"needs too many rounds of policy iteration; {limit}")
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tilewalk_core.arrays import Floats
+from tilewalk_core.cancelling import checkpoint
 
 
 class Round(NamedTuple):
@@ -53,6 +54,7 @@ class Reduction:
     def _solve(self, depth: int, amounts: Floats, transposed: bool) -> Floats:
         if not (count := len(amounts)):
             return amounts
+        checkpoint()
         visits, down, up, below, above = self._rounds[depth]
         result = amounts.copy() if count % 2 else _one_more(amounts, 0.0)
         even, odd = result[::2], result[1::2]
@@ -83,6 +85,7 @@ def _visits(moves: Floats, exits: Floats) -> Floats:
     """(I − moves)⁻¹ for each block, by halves. A row of `moves` and its exit sum to 1."""
     if not (half := moves.shape[1] // 2):
         return 1 / exits
+    checkpoint()
     across, back = moves[:, :half, half:], moves[:, half:, :half]
     first = _visits(moves[:, :half, :half], exits[:, :half] + across.sum(axis=2, keepdims=True))
     entering, passing = first @ across, back @ first

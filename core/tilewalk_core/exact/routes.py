@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from tilewalk_core.arrays import Flags, Ints
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.exact.model import Model
 
 NONE = -1
@@ -19,10 +20,12 @@ class Routes:
     """
 
     def __init__(self, model: Model, taken: Flags) -> None:
+        checkpoint()
         self._states, self._actions = states, _ = taken.shape
         links, pairs = model.links().tocoo(), np.flatnonzero(taken)
         self._end = end = states + links.shape[0]
         ending = [states + np.flatnonzero(model.endings), np.flatnonzero(~taken.any(axis=1))]
+        checkpoint()
         origins = np.concatenate([pairs // self._actions, states + links.row, *ending])
         targets = np.full(len(origins), end)
         targets[: len(pairs)] = states + pairs

@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.chain import Chain, pooling
 from tilewalk_core.exact.reduction import Reduction
@@ -37,6 +38,7 @@ class Unsolved(Refusal):
 
 class Solver:
     def __init__(self, chain: Chain) -> None:
+        checkpoint()
         self._chain, self._exact = chain, False
         self._method = self._chosen()
 
@@ -55,6 +57,7 @@ class Solver:
         return np.full(len(values), 1e-11 * np.max(np.abs(values)))
 
     def _solved(self, amounts: Floats, transposed: bool) -> Floats:
+        checkpoint()
         # Scaling by a power of two is exact, and keeps norms from overflowing.
         scale = np.ldexp(0.5, np.frexp(np.max(np.abs(amounts)))[1])
         result = np.asarray(scale * self._method(amounts / scale, transposed))
@@ -131,7 +134,12 @@ class Solver:
 
 def _left_side(chain: Chain, transposed: bool) -> Callable[[Floats], Floats]:
     steps = chain.steps.T if transposed else chain.steps
-    return lambda x: x - steps @ x
+
+    def left_side(x: Floats) -> Floats:
+        checkpoint()
+        return np.asarray(x - steps @ x)
+
+    return left_side
 
 
 def _refined(chain: Chain, rough: Solve) -> Solve:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tilewalk_core.cancelling import until_cancelled
 from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.costs import run_seconds
@@ -60,6 +61,10 @@ class ShardRun:
         self.compute_seconds = 0.0
 
     def run(self) -> None:
+        with until_cancelled(lambda: self._cancelled):
+            self._run_pieces()
+
+    def _run_pieces(self) -> None:
         for number, first, count in self._pieces:
             started = time.perf_counter()
             batch = Batch(self._configs[number], range(first, first + count))

@@ -12,6 +12,7 @@ from scipy import sparse
 from tilewalk_core.approximators.base import Approximator, Encoder, LinearApproximator
 from tilewalk_core.approximators.tables import FeatureTable, feature_table, table_encoder
 from tilewalk_core.arrays import Floats, Ints, aligned_zeros
+from tilewalk_core.cancelling import checkpoint
 from tilewalk_core.compiled.lanes import LANES, add_up, load, padded, spread
 from tilewalk_core.compiled.parts import part
 from tilewalk_core.exact.elimination import eliminate
@@ -96,6 +97,7 @@ def _linear_probes(
     approximator: LinearApproximator, truth: Evaluation
 ) -> tuple[Encoder, Ints, Floats, tuple[float, float]]:
     table = feature_table(approximator, Finite(len(truth.values)))
+    checkpoint()
     terms, floors = _pooled(table.firsts, truth)
     count, size = table.rows.shape
     if 4 * size > count or table.rows.nnz < count * size / 2:
@@ -105,6 +107,7 @@ def _linear_probes(
     features = table.rows.toarray()
     rows, reduced = np.zeros((2, size + 1, size)), np.zeros((2, size + 1, 2, 2))
     for measure in range(2):
+        checkpoint()
         share, target = terms[:, measure].T
         weighted = np.sqrt(share)[:, np.newaxis] * np.column_stack([features, target])
         r = np.asarray(np.linalg.qr(weighted, mode="r"))
