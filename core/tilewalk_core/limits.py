@@ -9,6 +9,7 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     states: int = Field(1_000_000, description="states of a finite environment")
+    grid_outcomes: int = Field(2_000_000, description="outcomes of the moves in a gridworld")
     weights: int = Field(10_000_000, description="weights of one approximator")
     feature_entries: int = Field(60_000_000, description="entries in a table of features")
     lstd_entries: int = Field(25_000_000, description="entries in LSTD's d × d matrix")

@@ -62,6 +62,7 @@ def mdp(*moves, states=1):
         (mdp({"state": 0, "next": 1}), "environment.transitions.0.next", "null to terminate"),
         (mdp({"state": 0, "next": 1}, states=2), "environment.transitions", "state 1, action 0"),
         ({"environment": {"kind": "gridworld", "map": "S.\n.?"}}, "environment.map.1", "'?'"),
+        ({"environment": {"kind": "gridworld", "map": "SC" * 1000}}, "environment.map", "limit"),
         ({"sweep": {"algorithm.alpha": [1, -1]}}, "sweep.algorithm.alpha", "algorithm.alpha = -1"),
         ({"sweep": {"algoritm.alpha": [1]}}, "sweep.algoritm.alpha", "did you mean 'algorithm'"),
         ({"sweep": {"seed": [0] * 200, "runs": [1] * 200}}, "sweep", "limit 'configs'"),
@@ -145,3 +146,11 @@ def test_the_corridor_has_two_names_and_a_map_any_spacing():
     assert (corridor.environment.kind, corridor.max_steps) == ("short_corridor", 1000)
     grid = {"kind": "gridworld", "map": "\r\n s . \r\n\r\n # g\r\n"}
     assert planned(SPEC | one_group | {"environment": grid}).spec.environment.map == ["S.", "#G"]
+
+
+@pytest.mark.parametrize(
+    "start", [{"kind": "normal", "sd": -0.0}, {"kind": "uniform", "low": 0.0, "high": -0.0}]
+)
+def test_a_spread_of_minus_zero_is_none(start):
+    spec = SPEC | {"approximator": SPEC["approximator"] | {"initial_weights": start}, "episodes": 1}
+    assert traced(spec)["initial_weights"] == [0] * 10

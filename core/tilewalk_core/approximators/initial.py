@@ -28,7 +28,7 @@ class Normal(Distribution):
     sd: Annotated[Bounded, Field(ge=0)] = 1.0
 
     def draw(self, fan_in: Floats, generator: np.random.Generator) -> Floats:
-        return generator.normal(self.mean, self.sd, len(fan_in))
+        return generator.normal(self.mean, abs(self.sd), len(fan_in))  # NumPy refuses −0.0
 
 
 class UniformBetween(Distribution):
@@ -45,7 +45,7 @@ class UniformBetween(Distribution):
         return self
 
     def draw(self, fan_in: Floats, generator: np.random.Generator) -> Floats:
-        return generator.uniform(self.low, self.high, len(fan_in))
+        return generator.uniform(self.low, self.high + 0.0, len(fan_in))  # as above
 
 
 class FanInUniform(Distribution):

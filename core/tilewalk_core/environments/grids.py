@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from tilewalk_core.arrays import Floats
 from tilewalk_core.environments.tabled import Outcome, TabledEnvironment
 from tilewalk_core.errors import Refusal
+from tilewalk_core.limits import Limits
 from tilewalk_core.spaces import Actions, Finite, State
 from tilewalk_core.spec import Probability, by_shape, quoted
 
@@ -82,9 +83,8 @@ class GridEnvironment(TabledEnvironment):
     def outcomes(self) -> Iterator[Outcome]:
         grid = self.grid()
         starts = grid.cells("S")
-        turns = [(0, 1 - grid.slip), (1, grid.slip / 2), (3, grid.slip / 2)][
-            : 3 if grid.slip else 1
-        ]
+        sideways = [(1, grid.slip / 2), (3, grid.slip / 2)] if grid.slip else []
+        turns = [(0, 1 - grid.slip), *sideways]
         for s, here in enumerate("".join(grid.rows)):
             for a in range(len(MOVES)):
                 if here not in FLOOR:
@@ -174,6 +174,12 @@ class Gridworld(GridEnvironment):
         if self.wind and len(self.wind) != width:
             raise Refusal("wind", f"needs {width} numbers, one per column; it has {len(self.wind)}")
         return self
+
+    def resolved(self, limits: Limits) -> Self:
+        cells = "".join(self.map)
+        landings = len(cells) + cells.count("C") * cells.count("S")
+        limits.require("grid_outcomes", len(MOVES) * (3 if self.slip else 1) * landings, "map")
+        return super().resolved(limits)
 
     def continuing(self) -> bool:
         return not any("G" in row or "P" in row for row in self.map)
