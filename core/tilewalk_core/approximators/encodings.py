@@ -20,11 +20,12 @@ class Vector(Protocol):
 
 
 def _output(self: Any, w: Floats, a: int) -> float:
-    total = -0.0  # adding to it changes nothing, so the compiler drops the first addition
+    # Two running sums halve the chain of additions. The compiler drops those to −0.0.
+    even, odd = -0.0, -0.0
     for k in range(self.entries()):
         place, value = self.entry(k)
-        total += w[unsigned(a * self.stride + place)] * value
-    return total
+        even, odd = odd + w[unsigned(a * self.stride + place)] * value, even
+    return even + odd
 
 
 def _add_gradient(self: Any, w: Floats, a: int, scale: float, into: Floats) -> None:

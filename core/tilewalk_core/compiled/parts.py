@@ -118,15 +118,24 @@ def _size_of(size: Any) -> Any:
     return lambda size: count
 
 
-def with_item(items: tuple[Any, ...], position: int, item: Any) -> tuple[Any, ...]:
-    """A tuple with one item replaced: how compiled code fills a tuple in a loop."""
-    return (*items[:position], item, *items[position + 1 :])
+def with_item(items: Any, position: int, item: Any) -> Any:
+    """A tuple with one item replaced: how compiled code fills one. An array is changed in place."""
+    if isinstance(items, tuple):
+        return (*items[:position], item, *items[position + 1 :])
+    return _set_item(items, position, item)
+
+
+def _set_item(items: Any, position: int, item: Any) -> Any:
+    items[position] = item
+    return items
 
 
 @overload(with_item, jit_options=INLINED, strict=False)
 def _with_item(items: Any, position: Any, item: Any) -> Any:
     from numba.cpython.unsafe.tuple import tuple_setitem
 
+    if isinstance(items, types.Array):
+        return _set_item
     return lambda items, position, item: tuple_setitem(items, position, item)
 
 

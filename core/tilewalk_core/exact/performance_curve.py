@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from scipy.optimize import minimize_scalar
 
 from tilewalk_core.environments.base import Environment, model_of
 from tilewalk_core.errors import Refusal, within
@@ -40,6 +39,8 @@ class PerformanceCurve(Spec):
                 return Process(model, np.tile(row, (len(model.start), 1))).performance(gamma)
             except Unsolved:
                 return np.nan
+
+        from scipy.optimize import minimize_scalar  # slow to import, and only needed here
 
         grid = np.arange(self.points + 2) / (self.points + 1)
         heights = np.array([performance(p) for p in grid])

@@ -7,7 +7,7 @@ import numpy as np
 
 from tilewalk_core.approximators.base import Encoding
 from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import Size, fixed, part, size_of
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of, with_item
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.randomness import Stream
 from tilewalk_core.spaces import Action, State
@@ -19,7 +19,7 @@ class Softmax(NamedTuple):
     actions: Size
     preferences: Floats  # the last seen; neighbouring steps often share them
     shares: Floats  # π for those
-    slopes: Floats
+    slopes: Any  # for a few actions a tuple, which stays in registers
 
     def probabilities_at(self, x: Encoding) -> Floats:
         """π(a | s, θ) ∝ exp h(s, a, θ) (13.2), less the largest h so that nothing overflows."""
@@ -48,12 +48,12 @@ class Softmax(NamedTuple):
             choice += int(u >= below)
         return choice
 
-    def log_slopes(self, x: Encoding, a: Action) -> Floats:
+    def log_slopes(self, x: Encoding, a: Action) -> Any:
         """∂ ln π(a | s)/∂h(s, b) for each b. By the chain rule, these give ∇ln π (13.9)."""
-        shares = self.probabilities_at(x)
+        shares, slopes = self.probabilities_at(x), self.slopes
         for b in range(size_of(self.actions)):
-            self.slopes[b] = int(b == a) - shares[b]
-        return self.slopes[: size_of(self.actions)]
+            slopes = with_item(slopes, b, int(b == a) - shares[b])
+        return slopes
 
     def reinforce(self, x: Encoding, a: Action, alpha: float, amount: float) -> None:
         """θ ← θ + α · amount · ∇ln π(a | s, θ)"""
@@ -65,4 +65,6 @@ class Softmax(NamedTuple):
 
 
 def new_softmax(h: Estimator, actions: int) -> Softmax:
-    return Softmax(h, fixed(actions), *np.full((3, actions), np.nan))
+    size = fixed(actions)
+    slopes = (0.0,) * actions if isinstance(size, tuple) else np.zeros(actions)
+    return Softmax(h, size, np.full(actions, np.nan), np.zeros(actions), slopes)
