@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.support.servers import TILEWALK, Deployment
 from tilewalk_core.presets import PRESETS
 
-NEW_COMBINATIONS = ("figure-9.2-left", "figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")
+NEW_COMBINATIONS = ("figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")
 
 
 def seconds_to(client, spec, results):
