@@ -4,7 +4,7 @@
 
 `parts` runs every registered part through HTTP. `sizes` grows problems, results and requests.
 `interfaces` sends the same work through HTTP, the client, `tilewalk.run` and the command line.
-Compiling is left out: each case runs once at its smallest size before it is timed.
+Compiling is left out: each case runs once at its two smaller sizes before it is timed.
 """
 
 import json
@@ -84,6 +84,7 @@ def measured(action, process):
 def scaled_row(name, prepare, process):
     """`prepare(scale)` gives the action to time."""
     prepare(1)()
+    prepare(10)()
     results = [measured(prepare(scale), process) for scale in SCALES]
     row = [name, *(seconds * 1000 for seconds, _ in results), results[-1][1]]
     print(row, file=sys.stderr, flush=True)

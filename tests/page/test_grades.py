@@ -30,7 +30,7 @@ def test_an_instructor_sees_scores_and_mistakes_and_gets_the_gradebook(page, ser
     second = [f"{MARKUP} (student-2)", "0", "0", mistake.capitalize()]
     expect(cells).to_have_text(["student-1", "10", "10", "", *second])
     expect(page.locator(".facts")).to_contain_text("Mean5 of 10")
-    expect(page.locator(".chart svg")).to_contain_text(f"q1: {mistake}")
+    expect(page.locator(".chart svg")).to_contain_text("q1: missing or wrong discount")
     assert fits_the_window(page)
 
     page.get_by_label("Gradebook for").select_option("Moodle")
