@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import Size, fixed, part, size_of
+from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.randomness import Stream
 from tilewalk_core.schedules import Rate
@@ -20,6 +20,7 @@ class EpsilonGreedy(NamedTuple):
     actions: Size
     values: Floats  # q̂(s, ·) for the state last looked at
     shares: Floats  # scratch, one per action
+    greedy: Ints  # the last greedy choice
 
     def best_value(self, s: State) -> float:
         """maxₐ q̂(s, a, w). Fills `values`."""
@@ -41,7 +42,13 @@ class EpsilonGreedy(NamedTuple):
             return rng.below(size_of(self.actions))
         best = self.best_value(s)
         ties = self.ties(best)
-        passes = rng.below(ties) if ties > 1 else 0
+        # The greedy action seldom changes. Put this way, the processor guesses so and goes on.
+        if ties > 1 or self.values[unsigned(self.greedy[0])] != best:
+            self.greedy[0] = self.best_action(best, rng.below(ties) if ties > 1 else 0)
+        return int(self.greedy[0])
+
+    def best_action(self, best: float, passes: int) -> Action:
+        """The first action whose value is `best`, after passing over some."""
         for a in range(size_of(self.actions)):
             if self.values[a] == best:
                 if passes == 0:
@@ -68,4 +75,5 @@ class EpsilonGreedy(NamedTuple):
 
 
 def new_epsilon_greedy(q: Estimator, epsilon: Rate, actions: int) -> EpsilonGreedy:
-    return EpsilonGreedy(q, epsilon, fixed(actions), np.zeros(actions), np.zeros(actions))
+    scratch = np.zeros(actions), np.zeros(actions), np.zeros(1, np.int64)
+    return EpsilonGreedy(q, epsilon, fixed(actions), *scratch)
