@@ -12,6 +12,7 @@ from tilewalk_core.compiled.lanes import (
     LANES,
     Lanes,
     add_scaled,
+    add_up,
     dot,
     load,
     spread,
@@ -95,21 +96,24 @@ class Network(NamedTuple):
     def encode(self, s: State, w: Floats) -> Any:
         at = self.turn[0] = len(self.deltas) - self.turn[0]
         row, u = self.inputs.present(s)
-        first = self.layers[0]
-        for j in range(0, first.width, LANES):
-            sums = load(w, first.biases + j)
-            for i in range(len(u)):
-                sums = sums + u[i] * load(w, first.weights + (row + i) * first.width + j)
-            store(self.units, at + j, self.activation.activate(sums))
-        for depth in range(1, len(self.layers)):
-            layer, below = self.layers[depth], at + self.layers[depth - 1].units
+        even, odd = spread(-0.0), spread(-0.0)
+        for depth in range(len(self.layers)):
+            layer = self.layers[depth]
             for j in range(0, layer.width, LANES):
                 sums = load(w, layer.biases + j)
-                for i in range(layer.inputs):
-                    weights = load(w, layer.weights + i * layer.width + j)
-                    sums = sums + self.units[unsigned(below + i)] * weights
-                store(self.units, at + layer.units + j, self.activation.activate(sums))
-        return Pass(self, at, row, u)
+                if depth == 0:
+                    for i in range(len(u)):
+                        sums = sums + u[i] * load(w, layer.weights + (row + i) * layer.width + j)
+                else:
+                    below = at + self.layers[depth - 1].units
+                    for i in range(layer.inputs):
+                        weights = load(w, layer.weights + i * layer.width + j)
+                        sums = sums + self.units[unsigned(below + i)] * weights
+                units = self.activation.activate(sums)
+                store(self.units, at + layer.units + j, units)
+                if depth == len(self.layers) - 1:  # sums as `dot` does, so that ties stay ties
+                    even, odd = odd + load(w, self.output_weights + j) * units, even
+        return Pass(self, at, row, u, add_up(even + odd))
 
 
 @part
@@ -120,11 +124,13 @@ class Pass(NamedTuple):
     at: int
     row: int
     u: tuple[float, ...]
+    first_sum: float  # output 0 less its bias, taken while the activations were in registers
 
     def output(self, w: Floats, a: int) -> float:
         net, last = self.net, self.net.layers[-1]
-        row = net.output_weights + a * last.width
-        total = dot(w, row, net.units, self.at + last.units, last.width // LANES)
+        row, total = net.output_weights + a * last.width, self.first_sum
+        if a > 0:
+            total = dot(w, row, net.units, self.at + last.units, last.width // LANES)
         return total + float(w[unsigned(net.output_biases + a)])
 
     def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
