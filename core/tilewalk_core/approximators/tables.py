@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tilewalk_core.approximators.base import Encoder, LinearApproximator
 
 CHUNK_ENTRIES = 1_000_000
+MOST_PATTERNS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,21 @@ def table_encoder(table: FeatureTable) -> "Encoder":
         return ListTable(places.astype(np.uint32), rows.data, spans, stride)
 
     lowest = np.minimum(lowest, stride - width)
-    firsts = width * np.arange(len(counts))
-    values = aligned_zeros(width * len(counts))
-    values[np.repeat(firsts - lowest, counts) + places] = rows.data
-    return StripTable(values, by_state(firsts, lowest), fixed(width // LANES), stride)
+    strips = aligned_zeros(len(counts), width)
+    strips[np.repeat(np.arange(len(counts)), counts), places - lowest.repeat(counts)] = rows.data
+    strips, numbers = _without_repeats(strips)
+    starts = by_state(width * numbers, lowest)
+    return StripTable(strips.ravel(), starts, fixed(width // LANES), stride)
+
+
+def _without_repeats(strips: Floats) -> tuple[Floats, Ints]:
+    """Shifted tiles repeat a few patterns, which then stay in the processor's nearest cache."""
+    numbers: dict[bytes, int] = {}
+    each = []
+    for strip in strips:
+        each.append(numbers.setdefault(strip.tobytes(), len(numbers)))
+        if len(numbers) > MOST_PATTERNS:
+            return strips, np.arange(len(strips))
+    patterns = aligned_zeros(len(numbers), strips.shape[1])
+    patterns[each] = strips
+    return patterns, np.array(each)
