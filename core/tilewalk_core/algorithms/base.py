@@ -58,6 +58,8 @@ class Algorithm(Spec):
     """Whether it evaluates a given policy, rather than learning one."""
     needs_episodes: ClassVar[bool] = False
     """Whether it learns only once an episode is over."""
+    takes_turns: ClassVar[bool] = False
+    """Whether its learner's episode is `after_the_episode`, so that runs can be interleaved."""
     bootstraps: ClassVar[bool] = True
     """Whether a truncated episode's last target uses the state where it stopped."""
     needs_last_action: ClassVar[bool] = False

@@ -3,10 +3,11 @@
 from typing import ClassVar, Literal, NamedTuple
 
 from tilewalk_core.algorithms.base import ActionValueControl, Learner, Prediction, ValueMethod
+from tilewalk_core.algorithms.loops import after_the_episode
 from tilewalk_core.algorithms.returns import fill_returns
 from tilewalk_core.algorithms.targets import Values
 from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import part
+from tilewalk_core.compiled.parts import part, unsigned
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.path import Path
@@ -23,16 +24,19 @@ class MonteCarlo(NamedTuple):
     G: Floats
 
     def episode(self, world: World, log: Log | None) -> None:
-        path = self.path
-        T = path.generate(world, self.policy)
-        G = self.returns(T)
-        for t in self.update_order(T):
-            self.values.move_toward(G[t], t, path.state(t), path.action(t), log)
-            if world.halted():
-                return
+        after_the_episode(self, world, log)
 
-    def returns(self, T: int) -> Floats:
-        return fill_returns(self.path, T, self.gamma, self.G)
+    def play(self, world: World) -> int:
+        T = self.path.generate(world, self.policy)
+        self.find_returns(T)
+        return T
+
+    def learn_from(self, t: int, log: Log | None) -> None:
+        s, a = self.path.state(t), self.path.action(t)
+        self.values.move_toward(self.G[unsigned(t)], t, s, a, log)
+
+    def find_returns(self, T: int) -> None:
+        fill_returns(self.path, T, self.gamma, self.G)
 
     def update_order(self, T: int) -> range:
         return range(T)
@@ -40,6 +44,7 @@ class MonteCarlo(NamedTuple):
 
 class MonteCarloMethod(ValueMethod):
     needs_episodes: ClassVar[bool] = True
+    takes_turns: ClassVar[bool] = True
     bootstraps: ClassVar[bool] = False
 
     def build(self, assembly: Assembly) -> Learner:

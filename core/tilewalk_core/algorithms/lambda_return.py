@@ -28,14 +28,14 @@ class ForwardView(NamedTuple):
     gamma: float
     lambda_: float
     path: Path
-    G: Floats
+    G: Floats  # the rewards ahead, discounted by γλ
 
     def episode(self, world: World, log: Log | None) -> None:
         path = self.path
         T, terminated = path.play_out(world, self.policy)
-        rewards = fill_returns(path, T, self.gamma * self.lambda_, self.G)
+        fill_returns(path, T, self.gamma * self.lambda_, self.G)
         for t in self.update_order(T):
-            G = rewards[t] + self.values_ahead(t, T) + self.value_at_end(t, T, terminated)
+            G = self.G[t] + self.values_ahead(t, T) + self.value_at_end(t, T, terminated)
             self.values.move_toward(G, t, path.state(t), path.action(t), log)
             if world.halted():
                 return

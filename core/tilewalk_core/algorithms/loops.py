@@ -1,4 +1,4 @@
-"""The two ways in which the book's online methods go through an episode."""
+"""The three ways in which the book's methods go through an episode."""
 
 from typing import Protocol
 
@@ -22,6 +22,31 @@ class LooksAhead(Protocol):
         self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None
     ) -> None:
         """Update the estimate for time τ, given where the n steps since then have led."""
+
+
+class LearnsAfterward(Protocol):
+    def play(self, world: World) -> int:
+        """Generate an episode, work out its returns, and return T."""
+
+    def update_order(self, T: int) -> range: ...
+
+    def learn_from(self, t: int, log: Log | None) -> None:
+        """Learn from time t of that episode."""
+
+
+@step
+def after_the_episode(learner: LearnsAfterward, world: World, log: Log | None) -> None:
+    """Play a whole episode, and then go through its steps."""
+    T = learner.play(world)
+    go_through(learner, learner.update_order(T), world, log)
+
+
+@step
+def go_through(learner: LearnsAfterward, times: range, world: World, log: Log | None) -> None:
+    for t in times:
+        learner.learn_from(t, log)
+        if world.halted():
+            return
 
 
 @step

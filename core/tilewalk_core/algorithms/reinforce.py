@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 
 from tilewalk_core.algorithms.base import Critic, Learner, PolicyGradient, Role
+from tilewalk_core.algorithms.loops import after_the_episode
 from tilewalk_core.algorithms.returns import fill_returns
 from tilewalk_core.arrays import Floats
-from tilewalk_core.compiled.parts import part
+from tilewalk_core.compiled.parts import part, unsigned
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.policies.base import Differentiable
 from tilewalk_core.running.assembly import Assembly
@@ -64,15 +65,15 @@ class MonteCarloPolicyGradient(NamedTuple):
     G: Floats
 
     def episode(self, world: World, log: Log | None) -> None:
-        T = self.path.generate(world, self.policy)
-        G = self.returns(T)
-        for t in self.update_order(T):
-            self.learn_from(t, G[t], log)
-            if world.halted():
-                return
+        after_the_episode(self, world, log)
 
-    def learn_from(self, t: int, G: float, log: Log | None) -> None:
-        s, a = self.path.state(t), self.path.action(t)
+    def play(self, world: World) -> int:
+        T = self.path.generate(world, self.policy)
+        self.find_returns(T)
+        return T
+
+    def learn_from(self, t: int, log: Log | None) -> None:
+        s, a, G = self.path.state(t), self.path.action(t), self.G[unsigned(t)]
         baseline = self.baseline.baseline_at(s)
         x, alpha, discount = self.policy.h.features(s), self.alpha.now(), self.discount(t)
         if log is not None:
@@ -81,8 +82,8 @@ class MonteCarloPolicyGradient(NamedTuple):
         self.baseline.fit(s, G - baseline, t, log)
         self.policy.reinforce(x, a, alpha, discount * (G - baseline))
 
-    def returns(self, T: int) -> Floats:
-        return fill_returns(self.path, T, self.gamma, self.G)
+    def find_returns(self, T: int) -> None:
+        fill_returns(self.path, T, self.gamma, self.G)
 
     def update_order(self, T: int) -> range:
         return range(T)
@@ -101,6 +102,7 @@ class Reinforce(PolicyGradient):
 
     rule: ClassVar[str] = "θ ← θ + α γᵗ [Gₜ − b(Sₜ)] ∇ln π(Aₜ | Sₜ, θ)"
     needs_episodes: ClassVar[bool] = True
+    takes_turns: ClassVar[bool] = True
     bootstraps: ClassVar[bool] = False
 
     def roles(self, method: "Method") -> dict[str, Role]:

@@ -12,7 +12,7 @@ LAST_START, SPLIT, END = range(3)
 
 
 @step
-def fill_returns(path: Path, T: int, gamma: float, returns: Floats) -> Floats:
+def fill_returns(path: Path, T: int, gamma: float, returns: Floats) -> None:
     """Gₜ = Rₜ₊₁ + γGₜ₊₁ (3.9) for t < T. A truncated episode has only the rewards seen."""
     G = 0.0
     if gamma == 1:  # spares a multiplication that each step would wait for
@@ -21,7 +21,6 @@ def fill_returns(path: Path, T: int, gamma: float, returns: Floats) -> Floats:
     else:
         for t in range(T - 1, -1, -1):
             G = returns[unsigned(t)] = path.reward(t + 1) + gamma * G
-    return returns
 
 
 @step

@@ -7,11 +7,12 @@ from types import FunctionType
 from typing import Any
 
 import numba
-import numpy as np
 from cachetools import cached
 
 from tilewalk_core.compiled.cache import KernelCache, cache_folder
+from tilewalk_core.compiled.fragments import KernelCompiler
 from tilewalk_core.compiled.helper import HELPER
+from tilewalk_core.compiled.packing import structure_of
 from tilewalk_core.compiled.parts import OPTIONS
 
 _compiling_threads: set[int] = set()
@@ -21,7 +22,7 @@ def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any
     """`function` as machine code for arguments like these. It runs without the GIL."""
     _compiling_threads.add(threading.get_ident())
     try:
-        return _kernel(function, _structure(arguments), arguments)
+        return _kernel(function, structure_of(arguments), arguments)
     finally:
         _compiling_threads.remove(threading.get_ident())
 
@@ -54,16 +55,7 @@ def _dispatcher(function: Callable[..., Any], suffix: str) -> Any:
     # compile at once can each file their code under the other's signature.
     twin = FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{suffix}"
-    kernel = numba.njit(nogil=True, **OPTIONS)(twin)
+    kernel = numba.njit(nogil=True, pipeline_class=KernelCompiler, **OPTIONS)(twin)
     if cache_folder():
         kernel._cache = KernelCache(twin)
     return kernel
-
-
-def _structure(value: Any) -> Hashable:
-    """What Numba's type of a value depends on, found far quicker than `numba.typeof`."""
-    if isinstance(value, tuple):
-        return (type(value).__name__, *map(_structure, value))
-    if isinstance(value, np.ndarray):
-        return (value.dtype.str, value.ndim, value.flags.c_contiguous, value.flags.writeable)
-    return type(value).__name__

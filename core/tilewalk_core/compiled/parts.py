@@ -5,21 +5,17 @@ function. Compiled, both are inlined into the kernel, count no references and ca
 whatever memory they need is made beforehand and held in a field.
 """
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import (
-    intrinsic,
-    models,
-    overload,
-    overload_method,
-    register_jitable,
-    register_model,
-)
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_builtin, overload, register_jitable
 
 from tilewalk_core.compiled.fragments import FragmentCompiler
 
@@ -30,7 +26,6 @@ OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED = {**OPTIONS, "forceinline": True, "pipeline_class": FragmentCompiler}
 
 _classes: dict[str, type] = {}
-_parameters: dict[str, list[str]] = {}
 
 
 def step(function: Function) -> Function:
@@ -41,47 +36,47 @@ def step(function: Function) -> Function:
 
 def part(cls: Part) -> Part:
     """Make the methods of a `NamedTuple` callable from compiled code."""
-    # Numba tells named tuples apart by name alone.
+    # Kernels are told apart by the names of their parts.
     if _classes.setdefault(cls.__name__, cls) is not cls:
         raise TypeError(f"two parts are named {cls.__name__}")
-    for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_"):
-            _expose(name, inspect.signature(method))
     return cls
 
 
-def _expose(name: str, signature: inspect.Signature) -> None:
-    parameters = list(signature.parameters)
-    if name in _parameters:
-        if parameters != _parameters[name]:
-            raise TypeError(f"every part's {name}() must take {_parameters[name]}")
-        return
-    _parameters[name] = parameters
+@functools.cache
+def method_of(cls: type, name: str, receiver: types.Type) -> types.Type | None:
+    """Numba's type for `receiver.name`, if `cls` is a part with such a method."""
+    method = vars(cls).get(name)
+    if _classes.get(cls.__name__) is not cls or not inspect.isfunction(method):
+        return None
+    callee = types.Dispatcher(_fragment(method))
 
-    def pick(self: Any, *_arguments: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = (cls, name, receiver)
 
-    pick.__signature__ = signature  # type: ignore[attr-defined]
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINED)(pick)
+        def generic(self, given: Any, keywords: Any) -> Any:
+            arguments = (receiver, *map(types.unliteral, given))
+            return callee.get_call_type(self.context, arguments, keywords).as_method()
 
+    @lower_builtin(Call.key, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_function(callee, signature)(builder, arguments)
 
-class _PassedWhole(models.TupleModel):  # type: ignore[misc]
-    """Numba would unpack a part into hundreds of arguments at every call, which takes it long."""
-
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    def from_argument(self, builder: Any, value: Any) -> Any:
-        return value
+    return types.BoundFunction(Call, receiver)
 
 
-@register_model(types.NamedTuple)
-def _model(manager: Any, kind: Any) -> Any:
-    ours = _classes.get(kind.instance_class.__name__) is kind.instance_class
-    return (_PassedWhole if ours else models.TupleModel)(manager, kind)
+@functools.cache
+def _fragment(method: Callable[..., Any]) -> Any:
+    return numba.njit(no_cpython_wrapper=True, **INLINED)(method)
+
+
+@infer_getattr
+class _MadeWhileRunning(AttributeTemplate):  # type: ignore[misc]
+    """A part that compiled code makes, such as an encoding, is a named tuple to Numba."""
+
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, made: Any, name: str) -> Any:
+        return method_of(made.instance_class, name, made)
 
 
 def unsigned(index: Any) -> Any:

@@ -1,26 +1,20 @@
-"""Some runs of one config: building the parts, calling the kernel and collecting the results."""
+"""Some runs of one config: calling the kernel and collecting the results."""
 
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tilewalk_core.arrays import Floats, Ints, Records
 from tilewalk_core.compiled.kernels import compiled
-from tilewalk_core.environments.base import model_of
 from tilewalk_core.exact.repeatable import repeatable
-from tilewalk_core.exact.solvers import Unsolved
-from tilewalk_core.experiments.config import FROM_THE_START, VALUE_ERRORS, Config
+from tilewalk_core.experiments.config import FROM_THE_START, Config
+from tilewalk_core.experiments.runners import new_runners
 from tilewalk_core.experiments.standing import Standing
 from tilewalk_core.names import NEVER
-from tilewalk_core.randomness import stream_seed
-from tilewalk_core.running import gauges
 from tilewalk_core.running import recorder as slots
-from tilewalk_core.running.assembly import Assembly
-from tilewalk_core.running.kernel import learn
-from tilewalk_core.running.recorder import Keeper, Recorder
-from tilewalk_core.running.tally import CANCELLED, RUN
-from tilewalk_core.running.world import Unobserved
+from tilewalk_core.running.kernel import learn, learn_in_turns
+from tilewalk_core.running.tally import CANCELLED
 from tilewalk_core.spaces import Finite
 
 COLUMNS = {
@@ -62,35 +56,37 @@ class Batch:
     @repeatable()
     def __init__(self, config: Config, runs: range) -> None:
         self.config, self.runs = config, runs
-        self._assembly = assembly = Assembly(config, config.steps)
-        learner = config.algorithm.build(assembly)
-        self._recorder = recorder = self._new_recorder()
-        world = assembly.simulation(recorder if assembly.one_episode else Unobserved())
-        seeds = np.array([stream_seed(config.seed, run) for run in runs], np.uint64)
-        episodes = 1 if assembly.one_episode else config.length
-        self._arguments = learner, world, recorder, tuple(assembly.memory), seeds, episodes
-        finite = isinstance(assembly.space, Finite)
+        self._runners = new_runners(config, runs)
+        self._recorder = self._runners[0].recorder
+        self._keepers = dict(
+            zip(config.algorithm.roles(config), self._recorder.keepers, strict=True)
+        )
+        self._arguments: tuple[Any, ...] = (self._runners,)
+        if config.algorithm.takes_turns:
+            self._arguments += tuple(np.zeros((2, len(self._runners)), np.int64))
+        finite = isinstance(config.environment.state_space(), Finite)
         self._standing = Standing(config, len(runs)) if finite else None
 
     def compile(self) -> None:
-        self._kernel = compiled(learn, *self._arguments)
+        entry = learn_in_turns if self.config.algorithm.takes_turns else learn
+        self._kernel = compiled(entry, *self._arguments)
         if self._standing:
             self._standing.prepare()
 
     def run(self) -> None:
         self._kernel(*self._arguments)
         if self._standing:
-            recorder, counts = self._recorder, self._assembly.tally.counts
-            final = recorder.keepers[list(self._assembly.learned).index("weights")].copies[:, -1]
-            diverged = recorder.totals[:, slots.DIVERGED_AT] > 0
+            final, counts = self._keepers["weights"].copies[:, -1], self._recorder.tally.counts
+            diverged = self._recorder.totals[:, slots.DIVERGED_AT] > 0
             self._standing.measure(final, diverged, lambda: bool(counts[CANCELLED]))
 
     def cancel(self) -> None:
-        self._assembly.tally.counts[CANCELLED] = 1
+        for runner in self._runners.items:
+            runner.world.tally.counts[CANCELLED] = 1
 
     def progress(self) -> float:
-        tally = self._assembly.tally
-        return float(tally.counts[RUN] + tally.clock() / self.config.length) / len(self.runs)
+        done = sum(runner.runs_done(self.config.length) for runner in self._runners.items)
+        return done / len(self.runs)
 
     def results(self) -> Results:
         config, recorder = self.config, self._recorder
@@ -123,48 +119,9 @@ class Batch:
         void = np.arange(len(times)) >= totals[:, slots.COPIES_TAKEN, np.newaxis]
         void |= (diverged_at > 0) & (times >= diverged_at)
         fields: dict[str, Floats | Ints] = {}
-        for name, keeper in zip(self._assembly.learned, self._recorder.keepers, strict=True):
+        for name, keeper in self._keepers.items():
             copies = np.where(void[..., np.newaxis], np.nan, keeper.copies)
             fields[name] = copies[:, -1]
             if self.config.snapshots:
                 fields[f"{name}_snapshots"] = copies[:, : len(self.config.snapshots)]
         return records(fields)
-
-    def _new_recorder(self) -> Recorder:
-        config, assembly, count = self.config, self._assembly, len(self.runs)
-        copy_times = np.array([*sorted({*config.snapshots, config.length}), NEVER])
-        keepers = tuple(
-            Keeper(
-                learned.estimator.w,
-                learned.layout,
-                assembly.initial_weights(name, self.runs),
-                np.zeros((count, len(copy_times) - 1, len(learned.layout))),
-            )
-            for name, learned in assembly.learned.items()
-        )
-        return Recorder(
-            assembly.tally,
-            self._new_gauge(),
-            keepers,
-            np.append(config.point_times(), NEVER),
-            copy_times,
-            np.zeros((count, config.point_count(), slots.COLUMNS)),
-            np.zeros((count, slots.TOTALS), np.int64),
-            np.zeros(3, np.int64),
-        )
-
-    def _new_gauge(self) -> gauges.Gauge:
-        config, assembly = self.config, self._assembly
-        metrics, learned = set(config.metrics or ()), assembly.learned["weights"]
-        if metrics.intersection(VALUE_ERRORS):
-            with suppress(Unsolved):  # the curves are then null, and the summary says why
-                truth = config.truth()
-                return gauges.value_errors(config.approximator, learned.estimator.w, truth)
-        if "performance" in metrics:
-            encoder = learned.approximator.build(assembly.space, learned.outputs).encoder
-            twin = learned.estimator._replace(encoder=encoder)
-            policy = config.algorithm.policy_over(twin, assembly)
-            return gauges.performance(policy, model_of(config.environment), config.discount)
-        if "average_reward_estimate" in metrics:
-            return gauges.Reading(assembly.average_reward)
-        return gauges.NoGauge()

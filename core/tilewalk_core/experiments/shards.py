@@ -7,11 +7,13 @@ from typing import NamedTuple
 from tilewalk_core.cancelling import until_cancelled
 from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
-from tilewalk_core.experiments.costs import run_seconds
+from tilewalk_core.experiments.costs import run_seconds, runners_for
 
 SHORTEST_SHARD, LONGEST_SHARD = 0.05, 2.0
 """Estimated seconds: long enough to hide the queue's overhead, short enough to share workers."""
 WANTED_SHARDS = 16
+FEWEST_SHARDS = 8
+"""Keeping runs together, so that they can take turns, may bring the shards down to this."""
 MOST_SHARDS = 1000
 NUMBERS_PER_SHARD = 4_000_000
 
@@ -38,10 +40,12 @@ def split(configs: Sequence[Config]) -> list[Shard]:
     pieces: list[Piece] = []
     seconds = filled = 0.0
     for number, (config, cost) in enumerate(zip(configs, costs, strict=True)):
-        share = max(cost / target, config.numbers_per_run() / NUMBERS_PER_SHARD)
+        stored = config.numbers_per_run() / NUMBERS_PER_SHARD
+        share = max(cost / target, stored)
+        together = min(runners_for(config, config.runs), total / cost / FEWEST_SHARDS, 1 / stored)
         first = 0
         while first < config.runs:
-            count = min(config.runs - first, max(1, round((1 - filled) / share)))
+            count = min(config.runs - first, max(1, int(together), round((1 - filled) / share)))
             pieces.append(Piece(number, first, count))
             first, seconds, filled = first + count, seconds + count * cost, filled + count * share
             if filled + share / 2 >= 1:

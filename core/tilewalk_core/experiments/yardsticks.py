@@ -12,6 +12,7 @@ from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.tables import feature_table
 from tilewalk_core.arrays import Floats
 from tilewalk_core.compiled.kernels import compiled
+from tilewalk_core.compiled.packing import Packed
 from tilewalk_core.environments.base import model_of
 from tilewalk_core.errors import Refusal
 from tilewalk_core.exact.evaluation import root_mean_square
@@ -97,7 +98,7 @@ def policy_worth(config: Config, seconds: float) -> Yardstick | None:
         return Yardstick(references, lambda w: np.array([[worth(each)] for each in policies(w)]))
 
     table = np.zeros((space.size, actions))
-    gauge = gauges.performance(Tabled(table, table), model, gamma)
+    gauge = Packed(gauges.performance(Tabled(table, table), model, gamma))
     kernel = compiled(_measure_each, gauge, table, table[np.newaxis], table)
 
     def performances(w: Floats) -> Floats:
@@ -109,13 +110,15 @@ def policy_worth(config: Config, seconds: float) -> Yardstick | None:
     return Yardstick(references, performances)
 
 
-def _measure_each(gauge: gauges.Gauge, table: Floats, policies: Floats, results: Floats) -> None:
+def _measure_each(
+    gauge: Packed[gauges.Gauge], table: Floats, policies: Floats, results: Floats
+) -> None:
     """`gauge` measures the policy in `table`."""
     for run in range(len(policies)):
         for s in range(table.shape[0]):
             for a in range(table.shape[1]):
                 table[s, a] = policies[run, s, a]
-        results[run, 0] = gauge.measure()[0]
+        results[run, 0] = gauge[0].measure()[0]
 
 
 def _quick(approximator: LinearApproximator, space: Finite, seconds: float) -> bool:

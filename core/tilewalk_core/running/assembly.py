@@ -54,7 +54,9 @@ class Assembly:
 
     def estimator(self, name: str) -> Estimator:
         """The estimator for one of the algorithm's roles."""
-        _, approximator, outputs, optimizer = self.method.algorithm.roles(self.method)[name]
+        roles = self.method.algorithm.roles(self.method)
+        assert list(roles).index(name) == len(self.learned), "results rely on the roles' order"
+        _, approximator, outputs, optimizer = roles[name]
         built = approximator.build(self.space, outputs)
         w = self.zeros(padded(built.storage))
         estimator = Estimator(built.encoder, w, optimizer.build(len(w), self.zeros), self.tally)

@@ -1,36 +1,42 @@
-"""The one compiled entry point: independent runs of one learner, one after another."""
+"""The compiled entry points, which do the runs of a batch."""
 
-import numpy as np
-from numpy.typing import NDArray
+from tilewalk_core.algorithms.loops import go_through
+from tilewalk_core.arrays import Ints
+from tilewalk_core.compiled.packing import Packed
+from tilewalk_core.running.runner import Runner
 
-from tilewalk_core.algorithms.base import Learner
-from tilewalk_core.arrays import Floats
-from tilewalk_core.running.recorder import Recorder
-from tilewalk_core.running.tally import CANCELLED, EPISODES
-from tilewalk_core.running.world import Simulation
+MOST_TURNS = 1000
+"""Between two looks at whether a run has been cancelled or has diverged."""
 
 
-def learn(
-    learner: Learner,
-    world: Simulation,
-    recorder: Recorder,
-    memory: tuple[Floats, ...],
-    seeds: NDArray[np.uint64],
-    episodes: int,
-) -> None:
-    counts = world.tally.counts
-    for run in range(len(seeds)):
-        for array in memory:
-            for i in range(len(array)):
-                array[i] = 0.0
-        world.rng.word[0] = seeds[run]
-        recorder.begin_run(run)
-        while True:
-            recorder.observe()
-            if counts[EPISODES] == episodes or world.halted():
-                break
-            learner.episode(world, None)
-            counts[EPISODES] += 1
-        if counts[CANCELLED]:
+def learn(runners: Packed[Runner]) -> None:
+    """One run after another."""
+    runner = runners[0]
+    while runner.reach_episode():
+        runner.learner.episode(runner.world, None)
+
+
+def learn_in_turns(runners: Packed[Runner], busy: Ints, times: Ints) -> None:
+    """Several runs at once, for a learner that goes through its episode afterward.
+
+    Each update waits for the weights that the last one wrote. When independent runs take turns, the
+    processor works on the others meanwhile. Every run does the same arithmetic as it would alone.
+    `busy` and `times` are scratch, with room for every runner.
+    """
+    while True:
+        count, turns = 0, MOST_TURNS
+        for k in range(len(runners)):
+            waiting = runners[k].times_waiting()
+            if waiting > 0:
+                busy[count], count, turns = k, count + 1, min(turns, waiting)
+        for j in range(count):
+            times[j] = runners[busy[j]].take_times(turns)
+        if count == 0:
             return
-        recorder.end_run()
+        if count == 1:
+            alone = runners[busy[0]]
+            go_through(alone.learner, range(times[0], times[0] + turns), alone.world, None)
+        else:
+            for turn in range(turns):
+                for j in range(count):
+                    runners[busy[j]].learner.learn_from(times[j] + turn, None)

@@ -82,9 +82,9 @@ class Skipping(Override):
         if not self.skips(self.scene.steps, t, self.scene.stated):
             super().move_toward(target, t, s, a, log)
 
-    def learn_from(self, t: int, G: float, log: Log | None) -> None:
+    def learn_from(self, t: int, log: Log | None) -> None:
         if not self.skips(self.scene.steps, t, self.scene.stated):
-            super().learn_from(t, G, log)
+            super().learn_from(t, log)
 
     def update_time(
         self, tau: int, n: int, s: State, a: Action, terminated: bool, log: Log | None

@@ -97,10 +97,10 @@ class BaselineFirst(Override):
     applies_to = (MonteCarloPolicyGradient, LearnedBaseline)
     fitted = False
 
-    def learn_from(self, t: int, G: float, log: Log | None) -> None:
+    def learn_from(self, t: int, log: Log | None) -> None:
         s = self.path.state(t)
-        self.baseline.fit(s, G - self.baseline.baseline_at(s), t, None)
-        super().learn_from(t, G, log)
+        self.baseline.fit(s, self.G[t] - self.baseline.baseline_at(s), t, None)
+        super().learn_from(t, log)
 
     def fit(self, s: State, delta: float, t: int, log: Log | None) -> None:
         """Of the two calls at each step, only the early one counts."""

@@ -27,8 +27,9 @@ class OtherReturns(Override):
     def changed(G: Floats, R: Floats, gamma: float) -> Floats:
         raise NotImplementedError
 
-    def returns(self, T: int) -> Floats:
-        return self.changed(super().returns(T)[:T], np.array(self.scene.steps.rewards), self.gamma)
+    def find_returns(self, T: int) -> None:
+        super().find_returns(T)
+        self.G[:T] = self.changed(self.G[:T], np.array(self.scene.steps.rewards), self.gamma)
 
 
 def _returns(name: str, found: str, changed: Callable[[Floats, Floats, float], Floats]) -> Mistake:
@@ -52,11 +53,11 @@ class CarriedOver(Override):
     applies_to = LEARNERS
     carried, discounted = 0.0, True
 
-    def returns(self, T: int) -> Floats:
+    def find_returns(self, T: int) -> None:
+        super().find_returns(T)
         shares = self.gamma ** np.arange(T, 0, -1.0) if self.discounted else 1.0
-        G = super().returns(T)[:T] + self.carried * shares
-        self.carried = G[0]
-        return G
+        self.G[:T] += self.carried * shares
+        self.carried = self.G[0]
 
 
 class Backward(Override):
