@@ -82,6 +82,7 @@ def n_steps_behind(
         if t >= n:
             learner.update_time(t - n, n, s, a, False, log)
     for tau in range(max(0, t - n), t):
-        learner.update_time(tau, t - tau, s, a, terminated, log)
+        steps_left = t - tau if n > 1 else 1  # the same, but a one-step kernel can see that it is 1
+        learner.update_time(tau, steps_left, s, a, terminated, log)
         if world.halted():
             return

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilewalk_core.arrays import Floats, Ints
-from tilewalk_core.compiled.parts import Size, fixed, part, size_of, unsigned
+from tilewalk_core.arrays import Floats
+from tilewalk_core.compiled.parts import Size, fixed, part, size_of
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.randomness import Stream
 from tilewalk_core.schedules import Rate
@@ -20,7 +20,6 @@ class EpsilonGreedy(NamedTuple):
     actions: Size
     values: Floats  # q̂(s, ·) for the state last looked at
     shares: Floats  # scratch, one per action
-    greedy: Ints  # the last greedy choice
 
     def best_value(self, s: State) -> float:
         """maxₐ q̂(s, a, w). Fills `values`."""
@@ -42,19 +41,13 @@ class EpsilonGreedy(NamedTuple):
             return rng.below(size_of(self.actions))
         best = self.best_value(s)
         ties = self.ties(best)
-        # The greedy action seldom changes. Put this way, the processor guesses so and goes on.
-        if ties > 1 or self.values[unsigned(self.greedy[0])] != best:
-            self.greedy[0] = self.best_action(best, rng.below(ties) if ties > 1 else 0)
-        return int(self.greedy[0])
-
-    def best_action(self, best: float, passes: int) -> Action:
-        """The first action whose value is `best`, after passing over some."""
-        for a in range(size_of(self.actions)):
-            if self.values[a] == best:
-                if passes == 0:
-                    return a
-                passes -= 1
-        return 0
+        passes = rng.below(ties) if ties > 1 else 0
+        # Counting, not branching: the processor would often guess wrong, and learn so only late.
+        choice = 0
+        for a in range(size_of(self.actions) - 1):
+            passes -= int(self.values[a] == best)
+            choice += int(passes >= 0)
+        return choice
 
     def probabilities(self, s: State) -> Floats:
         """Also fills `values`."""
@@ -75,5 +68,4 @@ class EpsilonGreedy(NamedTuple):
 
 
 def new_epsilon_greedy(q: Estimator, epsilon: Rate, actions: int) -> EpsilonGreedy:
-    scratch = np.zeros(actions), np.zeros(actions), np.zeros(1, np.int64)
-    return EpsilonGreedy(q, epsilon, fixed(actions), *scratch)
+    return EpsilonGreedy(q, epsilon, fixed(actions), np.zeros(actions), np.zeros(actions))
