@@ -16,16 +16,33 @@ SECOND_MIX = np.uint64(0x94D049BB133111EB)
 
 @part
 class Stream(NamedTuple):
-    """SplitMix64 (Steele, Lea and Flood, 2014). Uncompiled, it needs NumPy's warnings off."""
+    """SplitMix64 (Steele, Lea and Flood, 2014). Uncompiled, it needs NumPy's warnings off.
 
-    word: NDArray[np.uint64]
+    Its numbers do not depend on each other, so vector instructions make many of them at a time.
+    """
+
+    counter: NDArray[np.uint64]
+    ready: NDArray[np.uint64]  # how many are left, and then those, the next one last
+
+    def restart(self, seed: np.uint64) -> None:
+        self.counter[0], self.ready[0] = seed, 0
 
     def bits(self) -> np.uint64:
-        z = self.word[0] + INCREMENT
-        self.word[0] = z
-        z = (z ^ (z >> np.uint64(30))) * FIRST_MIX
-        z = (z ^ (z >> np.uint64(27))) * SECOND_MIX
-        return np.uint64(z ^ (z >> np.uint64(31)))
+        left = np.int64(self.ready[0])
+        if left == 0:
+            left = self.refill()
+        self.ready[0] = left - 1
+        return np.uint64(self.ready[unsigned(left)])
+
+    def refill(self) -> np.int64:
+        count = np.int64(len(self.ready) - 1)
+        z = self.counter[0] = self.counter[0] + np.uint64(count) * INCREMENT
+        for i in range(count):
+            mixed = (z ^ (z >> np.uint64(30))) * FIRST_MIX
+            mixed = (mixed ^ (mixed >> np.uint64(27))) * SECOND_MIX
+            self.ready[unsigned(i + 1)] = mixed ^ (mixed >> np.uint64(31))
+            z -= INCREMENT
+        return count
 
     def uniform(self) -> float:
         """A number in [0, 1)."""
@@ -50,6 +67,11 @@ class Stream(NamedTuple):
                 else:
                     first = middle + 1
         return first
+
+
+def new_stream(at_a_time: int = 1) -> Stream:
+    """It gives the same numbers however many it makes at a time."""
+    return Stream(np.zeros(1, np.uint64), np.zeros(1 + at_a_time, np.uint64))
 
 
 def running_sums(probabilities: Floats) -> Floats:

@@ -9,7 +9,7 @@ from pytest import approx
 from tests.support.core import run_one, traced
 from tilewalk_core.environments.grids import CliffWalking, WindyGridworld
 from tilewalk_core.environments.mountain_car import MountainCar
-from tilewalk_core.randomness import Stream
+from tilewalk_core.randomness import new_stream
 
 A, B, C = 1, 2, 3
 CHAIN = {"kind": "random_walk", "states": 3, "max_jump": 1}
@@ -125,7 +125,7 @@ def test_control_methods_differ_in_their_target(kind, target):
 
 
 def step(environment, s, action):
-    rng = Stream(np.zeros(1, np.uint64))
+    rng = new_stream()
     return environment.build().transition(s, environment.action_space().read(action), rng)
 
 

@@ -11,7 +11,7 @@ from tilewalk.errors import InvalidInput, refusals_as_invalid_input
 from tilewalk_core.environments import AnyEnvironment
 from tilewalk_core.errors import within
 from tilewalk_core.limits import Limits
-from tilewalk_core.randomness import Stream
+from tilewalk_core.randomness import new_stream
 from tilewalk_core.spaces import ActionSpace, Finite, Interval, Space, State
 from tilewalk_core.spec import Count, Spec
 
@@ -48,14 +48,14 @@ class TilewalkEnv(gymnasium.Env[Any, Any]):
         self._actions = environment.action_space()
         self.action_space = _actions(self._actions)
         self._dynamics = environment.build()
-        self._rng = Stream(np.zeros(1, np.uint64))
+        self._rng = new_stream()
         self._state: State | None = None
         self._steps = 0
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         given = self._given_start(options) if options else None
         super().reset(seed=seed)
-        self._rng.word[0] = self.np_random.integers(2**64, dtype=np.uint64)
+        self._rng.restart(self.np_random.integers(2**64, dtype=np.uint64))
         with np.errstate(over="ignore"):
             self._state = self._dynamics.start_state(self._rng) if given is None else given
         self._steps = 0

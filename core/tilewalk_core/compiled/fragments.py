@@ -21,6 +21,13 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Fragment(_Library):
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if function.blocks and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+                function.attributes.add("cold")
+        super().add_ir_module(module)
+
     def finalize(self) -> None:
         self._finalized = True
 

@@ -26,12 +26,19 @@ OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED = {**OPTIONS, "forceinline": True, "pipeline_class": FragmentCompiler}
 
 _classes: dict[str, type] = {}
+_called: set[Callable[..., Any]] = set()
 
 
 def step(function: Function) -> Function:
     """Make a function callable from compiled code."""
     register_jitable(**INLINED)(function)
     return function
+
+
+def seldom(method: Function) -> Function:
+    """Compile a part's method once and call it, where a copy at every use would gain nothing."""
+    _called.add(method)
+    return method
 
 
 def part(cls: Part) -> Part:
@@ -66,7 +73,8 @@ def method_of(cls: type, name: str, receiver: types.Type) -> types.Type | None:
 
 @functools.cache
 def _fragment(method: Callable[..., Any]) -> Any:
-    return numba.njit(no_cpython_wrapper=True, **INLINED)(method)
+    options = INLINED | {"forceinline": method not in _called, "no_cpython_wrapper": True}
+    return numba.njit(**options)(method)
 
 
 @infer_getattr

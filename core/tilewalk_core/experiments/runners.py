@@ -10,12 +10,14 @@ from tilewalk_core.exact.solvers import Unsolved
 from tilewalk_core.experiments.config import VALUE_ERRORS, Config
 from tilewalk_core.experiments.costs import runners_for
 from tilewalk_core.names import NEVER
-from tilewalk_core.randomness import stream_seed
+from tilewalk_core.randomness import new_stream, stream_seed
 from tilewalk_core.running import gauges
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.recorder import COLUMNS, TOTALS, Keeper, Recorder
 from tilewalk_core.running.runner import MARKS, Runner
 from tilewalk_core.running.world import Unobserved
+
+DRAWS_AT_A_TIME = 256
 
 
 def new_runners(config: Config, runs: range) -> Packed[Runner]:
@@ -32,6 +34,7 @@ def new_runners(config: Config, runs: range) -> Packed[Runner]:
         else:
             recorder = _new_recorder(config, runs, assembly, gauge)
         world = assembly.simulation(recorder if assembly.one_episode else Unobserved())
+        world = world._replace(rng=new_stream(DRAWS_AT_A_TIME))
         memory, marks = tuple(assembly.memory), np.zeros(MARKS, np.int64)
         episodes = 1 if assembly.one_episode else config.length
         runners.append(Runner(learner, world, recorder, memory, episodes, seeds, next_run, marks))

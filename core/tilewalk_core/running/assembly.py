@@ -9,8 +9,8 @@ from tilewalk_core.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.compiled.lanes import padded
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.policies.base import Actor
-from tilewalk_core.randomness import Stream, weights_generator
-from tilewalk_core.running.path import Path, new_path
+from tilewalk_core.randomness import new_stream, weights_generator
+from tilewalk_core.running.path import ENDLESS, Path, new_path
 from tilewalk_core.running.tally import EPISODES, STEPS, new_tally
 from tilewalk_core.running.world import Observer, Simulation
 from tilewalk_core.schedules import AnyRate, Rate, build_rate
@@ -42,7 +42,7 @@ class Assembly:
         self.one_episode = steps is not None and not method.algorithm.sweeps()
         self.max_steps = steps or method.step_cap
         self.tally = new_tally(STEPS if self.one_episode else EPISODES)
-        self.rng = Stream(np.zeros(1, np.uint64))
+        self.rng = new_stream()
         self.learned: dict[str, Learned] = {}
         self.memory: list[Floats] = []
         self.average_reward = self.zeros(1)  # R̄, for the methods that learn it
@@ -68,7 +68,8 @@ class Assembly:
 
     def path(self, steps: int | None = None) -> Path:
         """Room for the last `steps` steps, or for a whole episode."""
-        return new_path(self.space, self.actions, min(steps or self.max_steps, self.max_steps))
+        path = new_path(self.space, self.actions, min(steps or self.max_steps, self.max_steps))
+        return path if steps else path._replace(slots=ENDLESS)
 
     def per_step(self) -> Floats:
         """Scratch with a number for each step of an episode."""

@@ -11,6 +11,9 @@ from tilewalk_core.policies.base import Actor
 from tilewalk_core.running.world import World
 from tilewalk_core.spaces import Action, ActionSpace, Finite, Interval, Space, State
 
+ENDLESS: Size = ()
+"""As a path's `slots`: time never wraps around, which spares compiled code the arithmetic."""
+
 
 @part
 class Numbers(NamedTuple):
@@ -57,7 +60,7 @@ class Path(NamedTuple):
     states: Numbers | Points
     actions: Numbers | Reals
     rewards: Floats
-    slots: Size  # a power of two
+    slots: Size  # a power of two, or ENDLESS
     tails: Floats  # this and the next are scratch for `discounted_rewards`
     window: Ints
 
@@ -89,9 +92,9 @@ class Path(NamedTuple):
         s, t = world.reset(), 0
         while True:
             a = world.act(policy, s)
+            s_next, r, terminated, truncated = world.step(s, a)
             self.keep_choice(t, s, a)
-            s, r, terminated, truncated = world.step(s, a)
-            t += 1
+            s, t = s_next, t + 1
             self.keep_reward(t, r)
             if terminated:
                 return t, True

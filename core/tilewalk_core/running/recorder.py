@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from tilewalk_core.arrays import Floats, Ints
-from tilewalk_core.compiled.parts import part, unsigned
+from tilewalk_core.compiled.parts import part, seldom, unsigned
 from tilewalk_core.running.gauges import Gauge
 from tilewalk_core.running.tally import DIVERGED, RUN, STEPS, TRUNCATED, Tally
 
@@ -60,8 +60,11 @@ class Recorder(NamedTuple):
     def observe(self) -> None:
         """Take whatever is due at this time."""
         now = self.tally.clock()
-        if now != self.marks[NEXT_EVENT] or self.tally.halted():
-            return
+        if now == self.marks[NEXT_EVENT] and not self.tally.halted():
+            self.take_due(now)
+
+    @seldom
+    def take_due(self, now: int) -> None:
         run, totals = self.tally.counts[RUN], self.totals
         if now == self.point_times[totals[run, POINTS_TAKEN]]:
             self.take_point(self.curves[run, totals[run, POINTS_TAKEN]], now)
@@ -82,6 +85,7 @@ class Recorder(NamedTuple):
         point[GAUGE_COLUMN], point[GAUGE_COLUMN + 1] = self.gauge.measure()
         tally.rewards[0], marks[LAST_CLOCK], marks[LAST_STEPS] = 0.0, now, tally.counts[STEPS]
 
+    @seldom
     def end_run(self) -> None:
         counts, run = self.tally.counts, self.tally.counts[RUN]
         diverged = counts[DIVERGED] != 0

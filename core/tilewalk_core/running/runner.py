@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewalk_core.arrays import Floats, Ints
-from tilewalk_core.compiled.parts import part
+from tilewalk_core.compiled.parts import part, seldom
 from tilewalk_core.running.recorder import Recorder
 from tilewalk_core.running.tally import CANCELLED, EPISODES
 from tilewalk_core.running.world import Simulation
@@ -41,6 +41,7 @@ class Runner(NamedTuple):
         self.marks[IN_RUN] = 0
         return False
 
+    @seldom
     def take_run(self) -> bool:
         run = self.next_run[0]
         if run == len(self.seeds) or self.world.tally.counts[CANCELLED]:
@@ -49,7 +50,7 @@ class Runner(NamedTuple):
         for array in self.memory:
             for i in range(len(array)):
                 array[i] = 0.0
-        self.world.rng.word[0] = self.seeds[run]
+        self.world.rng.restart(self.seeds[run])
         self.recorder.begin_run(run)
         self.marks[RUNS_BEGUN] += 1
         self.marks[IN_RUN] = 1

@@ -105,7 +105,7 @@ def replay_assembly(method: Method, episodes: list[Steps], steps: int | None = N
 
 def start_first_run(assembly: Assembly) -> None:
     """Give a built assembly the weights and the random stream that run 0 starts with."""
-    assembly.rng.word[0] = stream_seed(assembly.method.seed, 0)
+    assembly.rng.restart(stream_seed(assembly.method.seed, 0))
     for name, learned in assembly.learned.items():
         learned.estimator.w[learned.layout] = assembly.initial_weights(name, range(1))[0]
 
