@@ -129,8 +129,11 @@ class Mlp(Approximator):
         else:
             units = [np.column_stack(scale_all(space, states))]
         for depth, (matrix, biases) in enumerate(layers, 1):
-            sums = units[-1] @ matrix + biases
-            if depth < len(layers):
-                sums = np.maximum(sums, 0) if self.activation == "relu" else np.tanh(sums)
+            sums = units[-1] @ matrix
+            sums += biases
+            if depth < len(layers) and self.activation == "relu":
+                np.maximum(sums, 0, out=sums)
+            elif depth < len(layers):
+                np.tanh(sums, out=sums)
             units.append(sums)
         return units

@@ -24,8 +24,9 @@ def run_seconds(config: Config) -> float:
 
 def runners_for(config: Config, runs: int) -> int:
     """How many of these runs should take turns. It never changes a run's numbers."""
+    if not config.algorithm.takes_turns or config.step_cap > SHORT_EPISODE:
+        return 1
     space = config.environment.state_space()
-    size = max(config.weight_count(), space.size if isinstance(space, Finite) else 0)
-    if not config.algorithm.takes_turns or size > SMALL_MODEL or config.step_cap > SHORT_EPISODE:
+    if max(config.weight_count(), space.size if isinstance(space, Finite) else 0) > SMALL_MODEL:
         return 1
     return max(1, min(MOST_RUNNERS, runs, int(runs * run_seconds(config) / SECONDS_PER_RUNNER)))

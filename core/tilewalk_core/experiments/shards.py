@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tilewalk_core.cancelling import until_cancelled
+from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.costs import run_seconds, runners_for
@@ -65,7 +66,8 @@ class ShardRun:
         self.compute_seconds = 0.0
 
     def run(self) -> None:
-        with until_cancelled(lambda: self._cancelled):
+        # Every piece asks to be repeatable, and only the outermost request costs time.
+        with until_cancelled(lambda: self._cancelled), repeatable():
             self._run_pieces()
 
     def _run_pieces(self) -> None:
