@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from tilewalk_core.arrays import Floats
+from tilewalk_core.arrays import Floats, Ints
 from tilewalk_core.experiments.statistics import QUANTILES
 from tilewalk_core.names import WEIGHT_SETS
 from tilewalk_core.sheets import csv_text
@@ -35,11 +35,12 @@ def curves_csv(curves: Report) -> Iterator[str]:
     for label, config in zip(labels, configs, strict=True):
         for name, metric in config["metrics"].items():
             times = metric["episodes" if "episodes" in metric else "steps"]
+            form = _form(times)
             if each_run:
                 for run, values in enumerate(metric["runs"]):
-                    yield _rows([*label, name, run], times, values[:, np.newaxis])
+                    yield _rows([*label, name, run], form, values)
             else:
-                yield _rows([*label, name], times, np.column_stack([metric[s] for s in STATISTICS]))
+                yield _rows([*label, name], form, np.column_stack([metric[s] for s in STATISTICS]))
 
 
 def weights_csv(weights: Report) -> Iterator[str]:
@@ -48,8 +49,9 @@ def weights_csv(weights: Report) -> Iterator[str]:
     yield csv_text([["config", *paths, "set", "snapshot", "run", "index", "weight"]])
     for label, config in zip(labels, weights["configs"], strict=True):
         for time, name, runs in _weight_arrays(config):
+            form = _form(np.arange(runs.shape[1]))
             for run, values in enumerate(runs):
-                yield _rows([*label, name, time, run], np.arange(len(values)), values[:, None])
+                yield _rows([*label, name, time, run], form, values)
 
 
 def curves_npz(curves: Report) -> bytes:
@@ -82,14 +84,19 @@ def config_labels(configs: list[Report]) -> tuple[list[str], list[list[object]]]
     ]
 
 
-def _rows(label: list[object], keys: Any, numbers: Floats) -> str:
-    """One row per key. orjson prints floats exactly, and ten times as fast as `csv`."""
-    if len(keys) == 0:
+def _form(keys: Ints) -> str:
+    """A row per key, with a mark for the label before it and a gap for the numbers after it."""
+    return "".join(f"@{key},%s\r\n" for key in keys.tolist())
+
+
+def _rows(label: list[object], form: str, numbers: Floats) -> str:
+    """orjson prints floats exactly, and ten times as fast as `csv`."""
+    if not form:
         return ""
     start = csv_text([[*label, ""]]).removesuffix("\r\n")
     text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    lines = text[2:-2].replace("null", "").split("],[")
-    return "".join(f"{start}{k},{line}\r\n" for k, line in zip(keys.tolist(), lines, strict=True))
+    lines = text.strip("[]").replace("null", "").split("],[" if numbers.ndim == 2 else ",")
+    return (form % tuple(lines)).replace("@", start)
 
 
 def _weight_arrays(config: Report) -> Iterator[tuple[int | None, str, Floats]]:
