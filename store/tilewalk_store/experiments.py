@@ -1,5 +1,6 @@
 """Experiments and their results."""
 
+import functools
 import io
 import itertools
 import threading
@@ -22,9 +23,11 @@ from tilewalk_store.jobs import Added, Status, Work
 from tilewalk_store.tables import experiments, jobs, results, tags
 
 KIND = "experiment"
+NPY_PREAMBLE = 10
+"""Bytes before the header of an .npy file, which is one line of text."""
 
 _HEADINGS = select(jobs, experiments.c.name).join(experiments, experiments.c.id == jobs.c.id)
-_ONE = _HEADINGS.add_columns(experiments.c.spec, experiments.c.summary).where(
+_ONE = _HEADINGS.add_columns(*experiments.c["spec", "summary", "episode_steps"]).where(
     jobs.c.id == bindparam("id")
 )
 # Built once, since building a statement costs more than running it.
@@ -43,8 +46,10 @@ def add(connection: Connection, plan: Plan, owner: str) -> Added:
     work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in split(plan.configs)]
     spec = plan.spec
     added = job_store.add(connection, KIND, owner, work, spec.max_compute_seconds)
-    row = {"id": added.id, "name": spec.name, "spec": spec.model_dump_json()}
+    stored = spec.model_dump_json()
+    row = {"id": added.id, "name": spec.name, "spec": stored, "episode_steps": plan.episode_steps}
     connection.execute(_ADD, row)
+    _planned(stored, plan.episode_steps, plan)  # so that this process need not check it again
     if spec.tags:
         rows = [{"experiment_id": added.id, "tag": tag} for tag in set(spec.tags)]
         connection.execute(insert(tags), rows)
@@ -87,15 +92,21 @@ def tags_of(connection: Connection, experiment_ids: Sequence[str]) -> dict[str, 
     return found
 
 
-@cached(LRUCache(20_000_000, lambda entry: entry[1]), condition=threading.Condition())
-def _planned(stored_spec: str) -> tuple[Plan, int]:
-    plan = plan_experiment(ExperimentSpec.parse(orjson.loads(stored_spec)), UNLIMITED)
+@cached(
+    LRUCache(20_000_000, lambda entry: entry[1]),
+    key=lambda stored_spec, episode_steps, plan=None: (stored_spec, episode_steps),
+    condition=threading.Condition(),
+)
+def _planned(stored_spec: str, episode_steps: int, plan: Plan | None = None) -> tuple[Plan, int]:
+    if plan is None:
+        limits = UNLIMITED.model_copy(update={"episode_steps": episode_steps})
+        plan = plan_experiment(ExperimentSpec.parse(orjson.loads(stored_spec)), limits)
     return plan, len(stored_spec) + 500 * len(plan.configs)
 
 
 def plan_of(experiment: Row[Any]) -> Plan:
-    """A stored experiment's configs. The limits applied when it was accepted, and not again."""
-    return _planned(experiment.spec)[0]
+    """A stored experiment's configs. It is held to the limits under which it was accepted."""
+    return _planned(experiment.spec, experiment.episode_steps)[0]
 
 
 def pack(pieces: Iterable[tuple[Piece, Results]]) -> list[dict[str, Any]]:
@@ -121,7 +132,7 @@ def load(connection: Connection, experiment_id: str, what: Contents) -> dict[int
     """For each config that has any, the records of its runs in order."""
     rows = connection.execute(_LOAD[what], {"id": experiment_id})
     return {
-        config: np.concatenate([np.load(io.BytesIO(data)) for _, data in pieces])
+        config: np.concatenate([_records_in(data) for _, data in pieces])
         for config, pieces in itertools.groupby(rows, lambda row: row[0])
     }
 
@@ -135,3 +146,15 @@ def _bytes_of(array: Records) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array, allow_pickle=False)
     return buffer.getvalue()
+
+
+def _records_in(data: bytes) -> Records:
+    """As `np.load`, which takes longer over a header than over a small array."""
+    start = data.index(b"\n", NPY_PREAMBLE) + 1
+    return np.frombuffer(data, _record_type(data[:start]), offset=start)
+
+
+@functools.lru_cache(maxsize=256)
+def _record_type(header: bytes) -> Any:
+    stream = io.BytesIO(header[np.lib.format.MAGIC_LEN :])
+    return np.lib.format.read_array_header_1_0(stream)[2]  # type: ignore[no-untyped-call]

@@ -84,6 +84,8 @@ experiments = Table(
     Column("name", Text),
     Column("spec", Text, nullable=False),
     Column("summary", Text),
+    # The limit when it was accepted. It caps the default `max_steps`, which a sweep leaves null.
+    Column("episode_steps", BigInteger, nullable=False, server_default=str(2**62)),
 )
 
 tags = Table(

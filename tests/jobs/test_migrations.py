@@ -5,16 +5,16 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import insert, text
 
 from tests.support.core import planned
 from tests.support.jobs import TINY
 from tests.support.servers import Deployment
-from tilewalk_store import experiments, queue
+from tilewalk_store import experiments, jobs, queue
 from tilewalk_store.database import Database
 from tilewalk_store.migrate import NewerSchema, is_current, migrate, revisions
 from tilewalk_store.settings import Settings
-from tilewalk_store.tables import metadata
+from tilewalk_store.tables import metadata, tags
 
 MIGRATE_ON_CUE = """
 from tilewalk_store.database import Database
@@ -33,18 +33,23 @@ def test_the_migrations_make_the_tables_that_the_code_uses(database):
 
 
 def test_stored_work_survives_every_migration(database_settings):
+    plan = planned(TINY)
     with closing(Database(database_settings)) as database:
         first, *later = reversed(revisions())
         migrate(database, first)
         assert not is_current(database)
         with database.write() as connection:
-            job = experiments.add(connection, planned(TINY | {"tags": ["kept"]}), "student-1")
-            before = experiments.find(connection, job.id)
+            job = jobs.add(connection, "experiment", "student-1", [jobs.Work([[0, 0, 1]], 0.001)])
+            row = {"id": job.id, "spec": plan.spec.model_dump_json()}
+            connection.execute(text("INSERT INTO experiments VALUES (:id, 'a', :spec, '{}')"), row)
+            connection.execute(insert(tags), {"experiment_id": job.id, "tag": "kept"})
         for revision in later:
             migrate(database, revision)
         assert is_current(database)
         with database.write() as connection:
-            assert experiments.find(connection, job.id) == before
+            found = experiments.find(connection, job.id)
+            assert (found.owner, found.name, found.summary) == ("student-1", "a", "{}")
+            assert experiments.plan_of(found).configs == plan.configs
             assert experiments.tags_of(connection, [job.id]) == {job.id: ["kept"]}
             assert queue.claim(connection, "w", "small", 10).job_id == job.id
 

@@ -58,7 +58,9 @@ class _Kernel(_Library):
 def _keep_loops_rolled(module: ir.Module) -> None:
     """Unrolling a loop of unknown length multiplies the code, and loops here are mostly short."""
     hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.runtime.disable")])
-    once = module.add_metadata([ir.MetaDataString(module, "llvm.loop.interleave.count"), ir.IntType(32)(1)])
+    once = module.add_metadata(
+        [ir.MetaDataString(module, "llvm.loop.interleave.count"), ir.IntType(32)(1)]
+    )
     loop = ir.MDValue(module, [], name=str(len(module.metadata)))
     loop.operands = loop, hint, once  # LLVM knows a loop's hints by their beginning with themselves
     for function in module.functions:

@@ -13,7 +13,7 @@ from tilewalk_core.approximators import APPROXIMATORS
 from tilewalk_core.environments import ENVIRONMENTS
 from tilewalk_core.errors import Fault, Refusal
 from tilewalk_core.experiments.config import Config, Metric
-from tilewalk_core.limits import Limits
+from tilewalk_core.limits import UNLIMITED, Limits
 from tilewalk_core.optimizers import OPTIMIZERS
 from tilewalk_core.policies import POLICIES
 from tilewalk_core.spec import Spec, Text, by_shape, quoted, suggestion
@@ -92,6 +92,8 @@ class Plan:
     """With every default filled in, but for those that a sweep leaves to each config."""
     params: list[Params]
     configs: list[Config]
+    episode_steps: int
+    """The limit that it was made under. Of all the limits, only this one shapes a default."""
 
 
 def plan_experiment(spec: ExperimentSpec, limits: Limits) -> Plan:
@@ -106,7 +108,7 @@ def plan_experiment(spec: ExperimentSpec, limits: Limits) -> Plan:
     limits.require("runs", sum(config.runs for config in configs), "runs")
     stored = sum(config.runs * config.numbers_per_run() for config in configs)
     limits.require("stored_numbers", stored, "runs")
-    return Plan(spec, sweep, configs)
+    return Plan(spec, sweep, configs, min(limits.episode_steps, UNLIMITED.episode_steps))
 
 
 def _expanded(sweep: Sweep, limits: Limits) -> list[Params]:
