@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.combinations [ENVIRONMENT ...]
 
-Several hundred kernels are compiled, at a second or two each. Each environment gets a process of
+Several hundred kernels are compiled, at about a second each. Each environment gets a process of
 its own, since Numba never frees compiled code.
 """
 
@@ -32,8 +32,8 @@ def check(environment):
                 failures += 1
                 print(name_of(combination), type(error).__name__, str(error)[:300], flush=True)
             seconds.append(time.process_time() - started)
-    slowest = f"slowest {max(seconds):.1f} s"
-    print(f"{environment}: {len(seconds)} combinations, {failures} failed, {slowest}", flush=True)
+    slow = f"{sum(s > 2 for s in seconds)} over 2 s, slowest {max(seconds):.1f} s"
+    print(f"{environment}: {len(seconds)} combinations, {failures} failed, {slow}", flush=True)
     return failures
 
 

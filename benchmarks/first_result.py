@@ -12,8 +12,24 @@ from pathlib import Path
 
 from tests.support.servers import TILEWALK, Deployment
 from tilewalk_core.presets import PRESETS
+from tilewalk_worker.warming import HELPER_DELAY_SECONDS
 
-NEW_COMBINATIONS = ("figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")
+LARGE = {
+    "environment": {"kind": "acrobot"},
+    "approximator": {"kind": "mlp", "hidden": [8, 8], "activation": "tanh"},
+    "algorithm": {
+        "kind": "actor_critic",
+        "alpha": 0.01,
+        "lambda": 0.5,
+        "optimizer": {"kind": "adam"},
+        "critic": {"approximator": {"kind": "tiles"}, "alpha": 0.01},
+    },
+}
+NEW_COMBINATIONS = {
+    **{n: PRESETS[n].spec for n in ("figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")},
+    "actor–critic(λ) with a deep network, Adam and tiles": LARGE,
+}
+SETTLING_SECONDS = HELPER_DELAY_SECONDS + 6
 
 
 def seconds_to(client, spec, results):
@@ -44,8 +60,9 @@ def measure(folder):
         for name, results, target in (("9.1", "weights", 0.5), ("9.2-right", "curves", 1)):
             times = [seconds_to(client, PRESETS[f"figure-{name}"].spec, results) for _ in range(8)]
             report(f"Figure {name}, warm, POST to {results}", statistics.median(times[1:]), target)
-        for name in NEW_COMBINATIONS:
-            tiny = PRESETS[name].spec | {"episodes": 1, "runs": 1, "sweep": None, "snapshots": []}
+        time.sleep(SETTLING_SECONDS)
+        for name, spec in NEW_COMBINATIONS.items():
+            tiny = spec | {"episodes": 1, "runs": 1, "sweep": None, "snapshots": []}
             report(f"compiling the parts of {name}", seconds_to(client, tiny, "weights"), 2)
     for options in ((), ("--plot", folder / "out.png")):
         started = time.perf_counter()

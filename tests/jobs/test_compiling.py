@@ -19,11 +19,23 @@ HELPER.enable()
 kernel = compiled(double, 1)
 print(kernel(21), "compiled here" if kernel.stats.cache_misses else "loaded")
 """
+REHEARSAL = """
+import psutil
+from kernel import double
+from numba.core import event
+from tilewalk_core.compiled.helper import HELPER
+from tilewalk_core.compiled.kernels import rehearse
+
+HELPER.enable()
+with event.install_recorder("numba:compile") as compiled_here:
+    rehearse(double, 1)
+print(len(psutil.Process().children()), len(compiled_here.buffer))
+"""
 
 
-def run_script(folder, cache):
+def run_script(folder, cache, script=SCRIPT):
     (folder / "kernel.py").write_text(KERNEL)
-    (folder / "script.py").write_text(SCRIPT)
+    (folder / "script.py").write_text(script)
     environment = os.environ | {"TILEWALK_CACHE_DIR": str(cache)}
     command = [sys.executable, folder / "script.py"]
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
@@ -32,6 +44,11 @@ def run_script(folder, cache):
 def test_the_helper_compiles_for_a_script_even_if_the_cache_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
     assert run_script(tmp_path, tmp_path / "file" / "cache").stdout == "42 loaded\n"
+    assert not list(tmp_path.rglob("*.nb?"))
+
+
+def test_a_rehearsal_starts_the_helper_and_keeps_nothing(tmp_path):
+    assert run_script(tmp_path, tmp_path / "cache", REHEARSAL).stdout == "1 0\n"
     assert not list(tmp_path.rglob("*.nb?"))
 
 

@@ -2,8 +2,8 @@
 
 import logging
 import threading
+from collections.abc import Iterator
 
-from tilewalk_core.compiled.helper import HELPER
 from tilewalk_core.experiments.batch import Batch
 from tilewalk_core.experiments.spec import ExperimentSpec, plan_experiment
 from tilewalk_core.limits import Limits
@@ -16,15 +16,20 @@ HELPER_DELAY_SECONDS = 10
 
 
 def compile_preset(name: str) -> None:
-    for config in plan_experiment(ExperimentSpec.parse(PRESETS[name].spec), Limits()).configs:
-        Batch(config, range(1)).compile()
+    for batch in _batches(name):
+        batch.compile()
 
 
 def warm_up(stopping: threading.Event) -> None:
-    """A process's first kernel costs about a second even from the cache."""
+    """A process's first kernel costs about a second even from the cache, and so does the helper's."""
     try:
         compile_preset("figure-9.1")
         if not stopping.wait(HELPER_DELAY_SECONDS):
-            HELPER.start()
+            next(_batches("figure-9.1")).rehearse()
     except Exception:
         logger.exception("could not warm up")
+
+
+def _batches(preset: str) -> Iterator[Batch]:
+    plan = plan_experiment(ExperimentSpec.parse(PRESETS[preset].spec), Limits())
+    return (Batch(config, range(1)) for config in plan.configs)

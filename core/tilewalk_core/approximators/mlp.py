@@ -26,7 +26,7 @@ from tilewalk_core.limits import Limits
 from tilewalk_core.spaces import Finite, Space
 from tilewalk_core.spec import Count
 
-CHUNK_ENTRIES = 1_000_000
+CHUNK_ENTRIES = 100_000
 
 
 class Mlp(Approximator):
@@ -129,7 +129,7 @@ class Mlp(Approximator):
         else:
             units = [np.column_stack(scale_all(space, states))]
         for depth, (matrix, biases) in enumerate(layers, 1):
-            sums = units[-1] @ matrix
+            sums = units[-1].dot(matrix)  # with a single input, four times as fast as @
             sums += biases
             if depth < len(layers) and self.activation == "relu":
                 np.maximum(sums, 0, out=sums)

@@ -31,7 +31,7 @@ class Helper:
         """For services. A script has nothing to stall, and is quicker without."""
         self._enabled = True
 
-    def start(self) -> "subprocess.Popen[bytes] | None":
+    def _start(self) -> "subprocess.Popen[bytes] | None":
         with self._lock:
             folder = cache_folder()
             if folder and (self._process is None or self._process.poll() is not None):
@@ -55,7 +55,7 @@ class Helper:
             return
         with self._lock, contextlib.suppress(OSError, pickle.PicklingError, AttributeError):
             request = pickle.dumps((function, arguments))
-            if (process := self.start()) and process.stdin and process.stdout:
+            if (process := self._start()) and process.stdin and process.stdout:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
                 process.stdout.read(1)

@@ -15,6 +15,8 @@ from tilewalk_core.compiled.helper import HELPER
 from tilewalk_core.compiled.packing import structure_of
 from tilewalk_core.compiled.parts import OPTIONS
 
+KERNEL = OPTIONS | {"nogil": True, "pipeline_class": KernelCompiler}
+
 _compiling_threads: set[int] = set()
 
 
@@ -25,6 +27,11 @@ def compiled(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any
         return _kernel(function, structure_of(arguments), arguments)
     finally:
         _compiling_threads.remove(threading.get_ident())
+
+
+def rehearse(function: Callable[..., Any], *arguments: Any) -> None:
+    """Have the helper compile this for nothing. Most of what that teaches it serves any kernel."""
+    HELPER.call(_compile_and_forget, function, tuple(map(numba.typeof, arguments)))
 
 
 def is_compiling(thread: int) -> bool:
@@ -50,12 +57,16 @@ def _compile_to_disk(function: Callable[..., Any], suffix: str, signature: Any) 
     _dispatcher(function, suffix).compile(signature)
 
 
+def _compile_and_forget(function: Callable[..., Any], signature: Any) -> None:
+    numba.njit(**KERNEL)(function).compile(signature)
+
+
 def _dispatcher(function: Callable[..., Any], suffix: str) -> Any:
     # Each combination gets cache files of its own. With one shared index, two processes that
     # compile at once can each file their code under the other's signature.
     twin = FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{suffix}"
-    kernel = numba.njit(nogil=True, pipeline_class=KernelCompiler, **OPTIONS)(twin)
+    kernel = numba.njit(**KERNEL)(twin)
     if cache_folder():
         kernel._cache = KernelCache(twin)
     return kernel

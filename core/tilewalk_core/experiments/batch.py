@@ -1,12 +1,13 @@
 """Some runs of one config: calling the kernel and collecting the results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tilewalk_core.arrays import Floats, Ints, Records
-from tilewalk_core.compiled.kernels import compiled
+from tilewalk_core.compiled.kernels import compiled, rehearse
 from tilewalk_core.exact.repeatable import repeatable
 from tilewalk_core.experiments.config import FROM_THE_START, Config
 from tilewalk_core.experiments.runners import new_runners
@@ -61,17 +62,21 @@ class Batch:
         self._keepers = dict(
             zip(config.algorithm.roles(config), self._recorder.keepers, strict=True)
         )
+        self._entry: Callable[..., None] = learn
         self._arguments: tuple[Any, ...] = (self._runners,)
         if config.algorithm.takes_turns:
+            self._entry = learn_in_turns
             self._arguments += tuple(np.zeros((2, len(self._runners)), np.int64))
         finite = isinstance(config.environment.state_space(), Finite)
         self._standing = Standing(config, len(runs)) if finite else None
 
     def compile(self) -> None:
-        entry = learn_in_turns if self.config.algorithm.takes_turns else learn
-        self._kernel = compiled(entry, *self._arguments)
+        self._kernel = compiled(self._entry, *self._arguments)
         if self._standing:
             self._standing.prepare()
+
+    def rehearse(self) -> None:
+        rehearse(self._entry, *self._arguments)
 
     def run(self) -> None:
         self._kernel(*self._arguments)

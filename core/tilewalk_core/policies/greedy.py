@@ -21,41 +21,40 @@ class EpsilonGreedy(NamedTuple):
     values: Floats  # q̂(s, ·) for the state last looked at
     shares: Floats  # scratch, one per action
 
+    def look_at(self, s: State) -> tuple[Floats, float, int]:
+        """q̂(s, ·, w), its maximum, and how many actions tie for that."""
+        x, values, best, ties = self.q.features(s), self.values, -math.inf, 0
+        for a in range(size_of(self.actions)):
+            values[a] = self.q.action_value(x, a)
+            best = max(best, values[a])
+        for a in range(size_of(self.actions)):
+            ties += int(values[a] == best)
+        return values, best, ties
+
     def best_value(self, s: State) -> float:
         """maxₐ q̂(s, a, w). Fills `values`."""
-        x, best = self.q.features(s), -math.inf
-        for a in range(size_of(self.actions)):
-            self.values[a] = self.q.action_value(x, a)
-            best = max(best, self.values[a])
-        return best
-
-    def ties(self, best: float) -> int:
-        count = 0
-        for a in range(size_of(self.actions)):
-            count += int(self.values[a] == best)
-        return count
+        return self.look_at(s)[1]
 
     def sample(self, s: State, rng: Stream) -> Action:
         epsilon = self.epsilon.now()
         if epsilon > 0 and rng.uniform() < epsilon:
             return rng.below(size_of(self.actions))
-        best = self.best_value(s)
-        ties = self.ties(best)
+        values, best, ties = self.look_at(s)
         passes = rng.below(ties) if ties > 1 else 0
         # Counting, not branching: the processor would often guess wrong, and learn so only late.
         choice = 0
         for a in range(size_of(self.actions) - 1):
-            passes -= int(self.values[a] == best)
+            passes -= int(values[a] == best)
             choice += int(passes >= 0)
         return choice
 
     def probabilities(self, s: State) -> Floats:
         """Also fills `values`."""
-        epsilon, best = self.epsilon.now(), self.best_value(s)
-        greedy_share = (1.0 - epsilon) / max(1, self.ties(best))
+        epsilon, (values, best, ties) = self.epsilon.now(), self.look_at(s)
+        greedy_share = (1.0 - epsilon) / max(1, ties)
         for a in range(size_of(self.actions)):
             self.shares[a] = epsilon / size_of(self.actions)
-            if self.values[a] == best:
+            if values[a] == best:
                 self.shares[a] += greedy_share
         return self.shares
 

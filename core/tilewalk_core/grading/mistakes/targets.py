@@ -86,8 +86,8 @@ class OtherBackup(Override):
         return policy.q.action_value(policy.q.features(s), a)
 
     def every_tie_greedy(self, policy: EpsilonGreedy, s: State) -> float:
-        best, epsilon = policy.best_value(s), policy.epsilon.now()
-        return epsilon * np.mean(policy.values) + (1 - epsilon) * best * policy.ties(best)
+        (values, best, ties), epsilon = policy.look_at(s), policy.epsilon.now()
+        return epsilon * np.mean(values) + (1 - epsilon) * best * ties
 
     def epsilon_for_others(self, policy: EpsilonGreedy, s: State) -> float:
         best, epsilon = policy.best_value(s), policy.epsilon.now()
