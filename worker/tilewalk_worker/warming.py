@@ -21,7 +21,7 @@ def compile_preset(name: str) -> None:
 
 
 def warm_up(stopping: threading.Event) -> None:
-    """A process's first kernel costs about a second even from the cache, and so does the helper's."""
+    """Loading a first kernel costs an extra second, and so does compiling one."""
     try:
         compile_preset("figure-9.1")
         if not stopping.wait(HELPER_DELAY_SECONDS):
