@@ -205,6 +205,17 @@ def test_a_continuing_task_is_measured_by_its_gain(api):
             {"policy": table(*[[0.1, 0.9]] * 2000, *[[0.9, 0.1]] * 2000)},
             "out of reach",
         ),
+        (
+            {"kind": "short_corridor"},
+            {
+                "policy": {
+                    "kind": "softmax",
+                    "approximator": {"kind": "polynomial", "order": 2},
+                    "weights": [1e308] * 6,
+                }
+            },
+            "overflows",
+        ),
     ],
 )
 def test_a_summary_without_exact_answers_says_why(api, environment, fields, note):

@@ -24,12 +24,13 @@ CHUNK_PAIRS = 200_000
 
 NOTE, REFERENCES, MEASURES, COLUMNS = 0, 1, 3, 6
 """Where each part of a run's row begins, and the row's length."""
-MEASURED, SKIPPED, NO_VALUES, UNSOLVED, FAILED = range(5)
+MEASURED, SKIPPED, NO_VALUES, UNSOLVED, FAILED, OVERFLOWED = range(6)
 NOTES = {
     SKIPPED: "Not measured, since that would take longer than the runs did; see POST /analyses.",
     NO_VALUES: "The policy never terminates, so at γ = 1 it has no values.",
     UNSOLVED: "The exact answers are out of reach; POST /analyses says why.",
     FAILED: "Measuring failed; the worker's log says why.",
+    OVERFLOWED: "The policy's weights are so large that its approximator overflows.",
 }
 NO_FITS = "The best weights would take longer to find than the runs did; see POST /analyses."
 
@@ -75,8 +76,11 @@ class Standing:
         try:
             with repeatable():
                 work()
+        except Unsolved:
+            self.rows[:, NOTE] = UNSOLVED
         except Refusal as refusal:
-            self.rows[:, NOTE] = UNSOLVED if isinstance(refusal, Unsolved) else NO_VALUES
+            overflowed = any(fault.field.endswith("weights") for fault in refusal.faults)
+            self.rows[:, NOTE] = OVERFLOWED if overflowed else NO_VALUES
         except Exception:  # the runs' own results are worth more than this footnote to them
             log.exception("could not compare runs with the exact answers")
             self.rows[:, NOTE] = FAILED
