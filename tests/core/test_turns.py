@@ -87,7 +87,21 @@ def test_runs_in_turns_show_progress_and_can_be_cancelled():
     assert not thread.is_alive()
     reached = batch.results().curves["reached"]
     assert (reached > 0).tolist() == [True] * 4 + [False] * 3
-    assert reached[:4].sum() <= batch.progress() * 7 * 10**8 <= reached[:4].sum() + 4 * 10**4 + 1
+    assert len(set(reached[:4])) == 1
+    assert reached[0] <= batch.progress() * 7 * 10**8 / 4 <= 1.1 * reached[0] + 10**4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"approximator": {"kind": "fourier", "order": 3000}},
+        {"environment": {"kind": "random_walk", "states": 20_000, "max_jump": 2000}},
+        {"max_steps": 10**7},
+    ],
+)
+def test_what_is_large_is_not_built_for_several_runners(changes):
+    [config] = planned(WALK | changes | {"metrics": ["steps"]}).configs
+    assert runners_for(config, 7) == 1
 
 
 @pytest.mark.parametrize(("runs", "sizes"), [(4, [1] * 4), (18, [2] * 9), (34, [4] * 8 + [2])])

@@ -106,6 +106,15 @@ def three_armed(algorithm, **settings):
     }
 
 
+def test_when_no_value_is_a_number_the_first_action_is_taken():
+    # Both hidden units overflow, and each output is ∞ − ∞.
+    weights = [1e308, 1e308, 1e308, 1e308, 2, -2, 2, -2, 2, -2, 0, 0, 0]
+    network = {"kind": "mlp", "hidden": [2], "initial_weights": weights}
+    algorithm = {"kind": "mc_control", "alpha": 0.1, "epsilon": 0}
+    [episode] = traced(three_armed(algorithm, approximator=network, episodes=1))["episodes"]
+    assert episode["rewards"] == [1]
+
+
 def test_ties_share_the_greedy_probability():
     algorithm = {"kind": "q_learning", "alpha": 0, "epsilon": 0.3}
     spec = three_armed(algorithm, episodes=40_000, record_every=1)

@@ -59,7 +59,8 @@ class Algorithm(Spec):
     needs_episodes: ClassVar[bool] = False
     """Whether it learns only once an episode is over."""
     takes_turns: ClassVar[bool] = False
-    """Whether its learner's episode is `after_the_episode`, so that runs can be interleaved."""
+    """Whether its learner's episode is only `after_the_episode`, forward in time. Kernels then
+    call `play` and `learn_from` themselves, for several runs in turn."""
     bootstraps: ClassVar[bool] = True
     """Whether a truncated episode's last target uses the state where it stopped."""
     needs_last_action: ClassVar[bool] = False

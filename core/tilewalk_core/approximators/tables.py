@@ -109,7 +109,7 @@ def table_encoder(table: FeatureTable) -> "Encoder":
 
     lowest = np.minimum(lowest, stride - width)
     strips = aligned_zeros(len(counts), width)
-    strips[np.repeat(np.arange(len(counts)), counts), places - lowest.repeat(counts)] = rows.data
+    strips.ravel()[np.repeat(width * np.arange(len(counts)) - lowest, counts) + places] = rows.data
     strips, numbers = _without_repeats(strips)
     starts = by_state(width * numbers, lowest)
     return StripTable(strips.ravel(), starts, fixed(width // LANES), stride)

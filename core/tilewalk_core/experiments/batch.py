@@ -115,6 +115,9 @@ class Batch:
         }
         if self._standing:
             outcomes["exact"] = self._standing.rows
+        # Runs that take turns are a little apart. They count as far as all of them have come.
+        under_way = (diverged_at == 0) & (reached >= 0) & (reached < config.length)
+        reached[under_way] = reached[under_way].min(initial=config.length)
         curves["reached"] = np.where(diverged_at > 0, NEVER, reached)
         return Results(records(outcomes), records(curves), self._weights(totals))
 

@@ -10,8 +10,7 @@ SECONDS_PER_RUN = 1e-5
 MOST_RUNNERS = 4
 SECONDS_PER_RUNNER = 2e-3
 """The work that repays building another set of parts."""
-SMALL_MODEL, SHORT_EPISODE = 10_000, 1_000_000
-"""Each runner has its own weights, tables and episode, so larger ones are not multiplied."""
+SMALL_MODEL, SMALL_TABLE, SHORT_EPISODE = 10_000, 2_000_000, 1_000_000
 
 
 def run_seconds(config: Config) -> float:
@@ -24,9 +23,18 @@ def run_seconds(config: Config) -> float:
 
 def runners_for(config: Config, runs: int) -> int:
     """How many of these runs should take turns. It never changes a run's numbers."""
-    if not config.algorithm.takes_turns or config.step_cap > SHORT_EPISODE:
-        return 1
-    space = config.environment.state_space()
-    if max(config.weight_count(), space.size if isinstance(space, Finite) else 0) > SMALL_MODEL:
+    if not (config.algorithm.takes_turns and _is_small(config)):
         return 1
     return max(1, min(MOST_RUNNERS, runs, int(runs * run_seconds(config) / SECONDS_PER_RUNNER)))
+
+
+def _is_small(config: Config) -> bool:
+    """Each runner may have its own weights, tables, given policy and episode."""
+    space = config.environment.state_space()
+    states = space.size if isinstance(space, Finite) else 0
+    return (
+        max(config.weight_count(), states) <= SMALL_MODEL
+        and states * config.algorithm.step_cost(config) <= SMALL_TABLE
+        and config.step_cap <= SHORT_EPISODE
+        and getattr(config.policy, "approximator", None) is None
+    )

@@ -6,15 +6,16 @@ import numpy as np
 
 from tilewalk_core.compiled.packing import Packed
 from tilewalk_core.environments.base import model_of
+from tilewalk_core.exact.evaluation import Evaluation
 from tilewalk_core.exact.solvers import Unsolved
 from tilewalk_core.experiments.config import VALUE_ERRORS, Config
 from tilewalk_core.experiments.costs import runners_for
 from tilewalk_core.names import NEVER
-from tilewalk_core.randomness import new_stream, stream_seed
+from tilewalk_core.randomness import stream_seed
 from tilewalk_core.running import gauges
 from tilewalk_core.running.assembly import Assembly
 from tilewalk_core.running.recorder import COLUMNS, TOTALS, Keeper, Recorder
-from tilewalk_core.running.runner import MARKS, Runner
+from tilewalk_core.running.runner import COUNTERS, Runner
 from tilewalk_core.running.world import Unobserved
 
 DRAWS_AT_A_TIME = 256
@@ -24,20 +25,20 @@ def new_runners(config: Config, runs: range) -> Packed[Runner]:
     """They share the runs to be done, and record them in the same arrays."""
     seeds = np.array([stream_seed(config.seed, run) for run in runs], np.uint64)
     next_run = np.zeros(1, np.int64)
+    truth = _truth(config)
     runners: list[Runner] = []
     for _ in range(runners_for(config, len(runs))):
-        assembly = Assembly(config, config.steps)
+        assembly = Assembly(config, config.steps, DRAWS_AT_A_TIME)
         learner = config.algorithm.build(assembly)
-        gauge = _new_gauge(config, assembly)
+        gauge = _new_gauge(config, assembly, truth)
         if runners:
             recorder = _sharing(runners[0].recorder, assembly, gauge)
         else:
             recorder = _new_recorder(config, runs, assembly, gauge)
         world = assembly.simulation(recorder if assembly.one_episode else Unobserved())
-        world = world._replace(rng=new_stream(DRAWS_AT_A_TIME))
-        memory, marks = tuple(assembly.memory), np.zeros(MARKS, np.int64)
+        memory, done = tuple(assembly.memory), np.zeros(COUNTERS, np.int64)
         episodes = 1 if assembly.one_episode else config.length
-        runners.append(Runner(learner, world, recorder, memory, episodes, seeds, next_run, marks))
+        runners.append(Runner(learner, world, recorder, memory, episodes, seeds, next_run, done))
     return Packed(*runners)
 
 
@@ -72,12 +73,18 @@ def _sharing(recorder: Recorder, assembly: Assembly, gauge: gauges.Gauge) -> Rec
     return recorder._replace(tally=assembly.tally, gauge=gauge, keepers=keepers, marks=marks)
 
 
-def _new_gauge(config: Config, assembly: Assembly) -> gauges.Gauge:
-    metrics, learned = set(config.metrics or ()), assembly.learned["weights"]
-    if metrics.intersection(VALUE_ERRORS):
+def _truth(config: Config) -> Evaluation | None:
+    """What the curves of errors are measured by, if there are any."""
+    if set(config.metrics or ()).intersection(VALUE_ERRORS):
         with suppress(Unsolved):  # the curves are then null, and the summary says why
-            truth = config.truth()
-            return gauges.value_errors(config.approximator, learned.estimator.w, truth)
+            return config.truth()
+    return None
+
+
+def _new_gauge(config: Config, assembly: Assembly, truth: Evaluation | None) -> gauges.Gauge:
+    metrics, learned = set(config.metrics or ()), assembly.learned["weights"]
+    if truth is not None:
+        return gauges.value_errors(config.approximator, learned.estimator.w, truth)
     if "performance" in metrics:
         encoder = learned.approximator.build(assembly.space, learned.outputs).encoder
         twin = learned.estimator._replace(encoder=encoder)

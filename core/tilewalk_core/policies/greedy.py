@@ -40,6 +40,8 @@ class EpsilonGreedy(NamedTuple):
         if epsilon > 0 and rng.uniform() < epsilon:
             return rng.below(size_of(self.actions))
         values, best, ties = self.look_at(s)
+        if ties == 0:  # the values have overflowed
+            return 0
         passes = rng.below(ties) if ties > 1 else 0
         # Counting, not branching: the processor would often guess wrong, and learn so only late.
         choice = 0

@@ -34,7 +34,9 @@ class Learned(NamedTuple):
 class Assembly:
     """The parts of one method. `steps` makes its run one continuing episode of that length."""
 
-    def __init__(self, method: "Method", steps: int | None = None) -> None:
+    def __init__(
+        self, method: "Method", steps: int | None = None, draws_at_a_time: int = 1
+    ) -> None:
         self.method = method
         self.space = method.environment.state_space()
         self.actions = method.environment.action_space()
@@ -42,7 +44,7 @@ class Assembly:
         self.one_episode = steps is not None and not method.algorithm.sweeps()
         self.max_steps = steps or method.step_cap
         self.tally = new_tally(STEPS if self.one_episode else EPISODES)
-        self.rng = new_stream()
+        self.rng = new_stream(draws_at_a_time)
         self.learned: dict[str, Learned] = {}
         self.memory: list[Floats] = []
         self.average_reward = self.zeros(1)  # R̄, for the methods that learn it

@@ -11,8 +11,8 @@ from tilewalk_core.running.recorder import Recorder
 from tilewalk_core.running.tally import CANCELLED, EPISODES
 from tilewalk_core.running.world import Simulation
 
-RUNS_BEGUN, IN_RUN, NEXT_TIME, END_TIME = range(4)
-MARKS = END_TIME + 1
+RUNS_ENDED, IN_RUN, STEPS_LEARNED, STEPS_PLAYED = range(4)
+COUNTERS = STEPS_PLAYED + 1
 
 
 @part
@@ -24,27 +24,26 @@ class Runner(NamedTuple):
     episodes: int
     seeds: NDArray[np.uint64]  # by run
     next_run: Ints  # shared by the runners of a batch
-    marks: Ints  # indexed by the names above
+    done: Ints  # indexed by the names above; the steps are those of the latest episode
 
     def reach_episode(self) -> bool:
         """Close the last episode, and its run if that is over. Whether another is to be played."""
-        counts = self.world.tally.counts
-        counts[EPISODES] += self.marks[IN_RUN]
-        while self.marks[IN_RUN] or self.take_run():
+        counts, done = self.world.tally.counts, self.done
+        if not counts[CANCELLED]:
+            counts[EPISODES] += done[IN_RUN]
+        while not counts[CANCELLED] and (done[IN_RUN] or self.take_run()):
             self.recorder.observe()
             if counts[EPISODES] < self.episodes and not self.world.halted():
                 return True
-            if counts[CANCELLED]:
-                break
-            self.recorder.end_run()
-            self.marks[IN_RUN] = 0
-        self.marks[IN_RUN] = 0
+            if not counts[CANCELLED]:
+                self.recorder.end_run()
+                done[IN_RUN], done[RUNS_ENDED] = 0, done[RUNS_ENDED] + 1
         return False
 
     @seldom
     def take_run(self) -> bool:
         run = self.next_run[0]
-        if run == len(self.seeds) or self.world.tally.counts[CANCELLED]:
+        if run == len(self.seeds):
             return False
         self.next_run[0] += 1
         for array in self.memory:
@@ -52,23 +51,23 @@ class Runner(NamedTuple):
                 array[i] = 0.0
         self.world.rng.restart(self.seeds[run])
         self.recorder.begin_run(run)
-        self.marks[RUNS_BEGUN] += 1
-        self.marks[IN_RUN] = 1
+        self.done[IN_RUN] = 1
         return True
 
-    def times_waiting(self) -> int:
+    def steps_waiting(self) -> int:
         """How many steps are played and not yet learned from. If none, it plays an episode."""
-        marks = self.marks
-        if marks[NEXT_TIME] == marks[END_TIME] or self.world.halted():
-            marks[NEXT_TIME] = 0
-            marks[END_TIME] = self.learner.play(self.world) if self.reach_episode() else 0
-        return int(marks[END_TIME] - marks[NEXT_TIME])
+        done = self.done
+        if done[STEPS_LEARNED] == done[STEPS_PLAYED] or self.world.halted():
+            done[STEPS_LEARNED] = 0
+            done[STEPS_PLAYED] = self.learner.play(self.world) if self.reach_episode() else 0
+        return int(done[STEPS_PLAYED] - done[STEPS_LEARNED])
 
-    def take_times(self, count: int) -> int:
-        """Claim that many of them, and return the first."""
-        self.marks[NEXT_TIME] += count
-        return int(self.marks[NEXT_TIME] - count)
+    def take_steps(self, count: int) -> int:
+        """Claim that many of them, and return the t of the first."""
+        self.done[STEPS_LEARNED] += count
+        return int(self.done[STEPS_LEARNED] - count)
 
     def runs_done(self, length: int) -> float:
         """With the fraction of the one under way, given how long a run is."""
-        return float(max(0, self.marks[RUNS_BEGUN] - 1) + self.world.tally.clock() / length)
+        ended, in_run = self.done[RUNS_ENDED], self.done[IN_RUN]
+        return float(ended + in_run * self.world.tally.clock() / length)
