@@ -105,15 +105,24 @@ class Network(NamedTuple):
                     for i in range(len(u)):
                         sums = sums + u[i] * load(w, layer.weights + (row + i) * layer.width + j)
                 else:
-                    below = at + self.layers[depth - 1].units
-                    for i in range(layer.inputs):
-                        weights = load(w, layer.weights + i * layer.width + j)
-                        sums = sums + self.units[unsigned(below + i)] * weights
+                    below, rest = at + self.layers[depth - 1].units, layer.inputs % LANES
+                    for i in range(0, layer.inputs - rest, LANES):  # a fixed count is unrolled
+                        sums = self.add_inputs(sums, w, layer, j, below, i, LANES)
+                    sums = self.add_inputs(sums, w, layer, j, below, layer.inputs - rest, rest)
                 units = self.activation.activate(sums)
                 store(self.units, at + layer.units + j, units)
                 if depth == len(self.layers) - 1:  # sums as `dot` does, so that ties stay ties
                     even, odd = odd + load(w, self.output_weights + j) * units, even
         return Pass(self, at, row, u, add_up(even + odd))
+
+    def add_inputs(
+        self, sums: Lanes, w: Floats, layer: Layer, j: int, below: int, first: int, count: int
+    ) -> Lanes:
+        """To the sums of the units from j on, add what `count` units of the layer below send."""
+        for k in range(count):
+            weights = load(w, layer.weights + (first + k) * layer.width + j)
+            sums = sums + self.units[unsigned(below + first + k)] * weights
+        return sums
 
 
 @part
