@@ -23,7 +23,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 class _Fragment(_Library):
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
-            if function.blocks and "alwaysinline" not in function.attributes:
+            if function.blocks and "alwaysinline" not in function.attributes:  # marked `seldom`
                 function.attributes.add("noinline")
                 function.attributes.add("cold")
         super().add_ir_module(module)
@@ -56,7 +56,7 @@ class _Kernel(_Library):
 
 
 def _keep_loops_rolled(module: ir.Module) -> None:
-    """Unrolling a loop of unknown length multiplies the code, and loops here are mostly short."""
+    """Unrolling or interleaving a loop of unknown length multiplies the code, for little gain."""
     hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.runtime.disable")])
     once = module.add_metadata(
         [ir.MetaDataString(module, "llvm.loop.interleave.count"), ir.IntType(32)(1)]

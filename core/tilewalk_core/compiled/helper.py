@@ -69,7 +69,7 @@ def serve() -> None:
     import tilewalk_core.experiments.batch  # noqa: F401  (every part, before the first request)
 
     gc.freeze()
-    gc.disable()  # collecting takes a fifth of a compilation, so it waits until after the reply
+    gc.disable()  # collecting takes a tenth of a compilation, so it waits until after the reply
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         request = pickle.load(sys.stdin.buffer)
         # The caller then compiles for itself, and so sees any error at first hand.

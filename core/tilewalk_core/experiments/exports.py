@@ -1,13 +1,13 @@
 """Curves and weights as files: tidy CSV, and NumPy's .npz."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import orjson
 
-from tilewalk_core.arrays import Floats, Ints
+from tilewalk_core.arrays import Floats
 from tilewalk_core.experiments.statistics import QUANTILES
 from tilewalk_core.names import WEIGHT_SETS
 from tilewalk_core.sheets import csv_text
@@ -49,7 +49,7 @@ def weights_csv(weights: Report) -> Iterator[str]:
     yield csv_text([["config", *paths, "set", "snapshot", "run", "index", "weight"]])
     for label, config in zip(labels, weights["configs"], strict=True):
         for time, name, runs in _weight_arrays(config):
-            form = _form(np.arange(runs.shape[1]))
+            form = _form(range(runs.shape[1]))
             for run, values in enumerate(runs):
                 yield _rows([*label, name, time, run], form, values)
 
@@ -84,9 +84,9 @@ def config_labels(configs: list[Report]) -> tuple[list[str], list[list[object]]]
     ]
 
 
-def _form(keys: Ints) -> str:
+def _form(keys: Iterable[int]) -> str:
     """A row per key, with a mark for the label before it and a gap for the numbers after it."""
-    return "".join(f"@{key},%s\r\n" for key in keys.tolist())
+    return "".join(f"@{key},%s\r\n" for key in keys)
 
 
 def _rows(label: list[object], form: str, numbers: Floats) -> str:
