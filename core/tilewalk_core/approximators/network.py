@@ -100,20 +100,30 @@ class Network(NamedTuple):
         for depth in range(len(self.layers)):
             layer = self.layers[depth]
             for j in range(0, layer.width, LANES):
-                sums = load(w, layer.biases + j)
                 if depth == 0:
-                    for i in range(len(u)):
-                        sums = sums + u[i] * load(w, layer.weights + (row + i) * layer.width + j)
+                    sums = self.first_sums(w, j, row, u)
                 else:
-                    below, rest = at + self.layers[depth - 1].units, layer.inputs % LANES
-                    for i in range(0, layer.inputs - rest, LANES):  # a fixed count is unrolled
-                        sums = self.add_inputs(sums, w, layer, j, below, i, LANES)
-                    sums = self.add_inputs(sums, w, layer, j, below, layer.inputs - rest, rest)
+                    sums = self.later_sums(w, j, layer, at + self.layers[depth - 1].units)
                 units = self.activation.activate(sums)
                 store(self.units, at + layer.units + j, units)
                 if depth == len(self.layers) - 1:  # sums as `dot` does, so that ties stay ties
                     even, odd = odd + load(w, self.output_weights + j) * units, even
         return Pass(self, at, row, u, add_up(even + odd))
+
+    def first_sums(self, w: Floats, j: int, row: int, u: tuple[float, ...]) -> Lanes:
+        """What the first layer's units from j on receive, from the inputs `u` from `row` on."""
+        layer = self.layers[0]
+        sums = load(w, layer.biases + j)
+        for i in range(len(u)):
+            sums = sums + u[i] * load(w, layer.weights + (row + i) * layer.width + j)
+        return sums
+
+    def later_sums(self, w: Floats, j: int, layer: Layer, below: int) -> Lanes:
+        """What a later layer's units from j on receive, from the activations at `below`."""
+        sums, rest = load(w, layer.biases + j), layer.inputs % LANES
+        for i in range(0, layer.inputs - rest, LANES):  # a fixed count is unrolled
+            sums = self.add_inputs(sums, w, layer, j, below, i, LANES)
+        return self.add_inputs(sums, w, layer, j, below, layer.inputs - rest, rest)
 
     def add_inputs(
         self, sums: Lanes, w: Floats, layer: Layer, j: int, below: int, first: int, count: int
@@ -133,11 +143,11 @@ class Pass(NamedTuple):
     at: int
     row: int
     u: tuple[float, ...]
-    first_sum: float  # output 0 less its bias, taken while the activations were in registers
+    output_sum: float  # output 0 less its bias, taken while the activations were in registers
 
     def output(self, w: Floats, a: int) -> float:
         net, last = self.net, self.net.layers[-1]
-        row, total = net.output_weights + a * last.width, self.first_sum
+        row, total = net.output_weights + a * last.width, self.output_sum
         if a > 0:
             total = dot(w, row, net.units, self.at + last.units, last.width // LANES)
         return total + float(w[unsigned(net.output_biases + a)])
