@@ -12,6 +12,8 @@ from tilewalk_core.compiled.parts import high_product, part, unsigned
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 SECOND_MIX = np.uint64(0x94D049BB133111EB)
+FEW_DRAWS = 8
+"""For uncompiled code: enough to spread the cost of a refill, and few go to waste."""
 
 
 @part
@@ -69,7 +71,7 @@ class Stream(NamedTuple):
         return first
 
 
-def new_stream(at_a_time: int = 1) -> Stream:
+def new_stream(at_a_time: int = FEW_DRAWS) -> Stream:
     """It gives the same numbers however many it makes at a time."""
     return Stream(np.zeros(1, np.uint64), np.zeros(1 + at_a_time, np.uint64))
 

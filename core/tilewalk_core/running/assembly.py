@@ -9,7 +9,7 @@ from tilewalk_core.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.compiled.lanes import padded
 from tilewalk_core.estimator import Estimator
 from tilewalk_core.policies.base import Actor
-from tilewalk_core.randomness import new_stream, weights_generator
+from tilewalk_core.randomness import FEW_DRAWS, new_stream, weights_generator
 from tilewalk_core.running.path import ENDLESS, Path, new_path
 from tilewalk_core.running.tally import EPISODES, STEPS, new_tally
 from tilewalk_core.running.world import Observer, Simulation
@@ -35,7 +35,7 @@ class Assembly:
     """The parts of one method. `steps` makes its run one continuing episode of that length."""
 
     def __init__(
-        self, method: "Method", steps: int | None = None, draws_at_a_time: int = 1
+        self, method: "Method", steps: int | None = None, draws_at_a_time: int = FEW_DRAWS
     ) -> None:
         self.method = method
         self.space = method.environment.state_space()
