@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.workloads import WORKLOADS
+from benchmarks.peers.groups.workloads import WORKLOADS
 from tests.support.core import run_one, traced
 
 SPECS = {

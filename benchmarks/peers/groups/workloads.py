@@ -2,6 +2,8 @@
 
 import math
 
+from benchmarks.peers.rows import Row, c_program, program
+
 WALK = {"kind": "random_walk"}
 GROUPS = {"kind": "aggregation", "groups": 10}
 HALF_GAP = math.log(19) / 2  # Pr(right) = 0.05
@@ -41,3 +43,27 @@ WORKLOADS = {
     ),
     "W7": workload(WALK, {"kind": "mlp", "hidden": [100]}, {"kind": "td", "alpha": 1e-3}, 10, 1000),
 }
+TITLES = {
+    "W1": "gradient MC, 10 groups",
+    "W2": "TD(0), 10 groups",
+    "W3": "gradient MC, 50 tilings",
+    "W4": "gradient MC, Fourier order 10",
+    "W5": "REINFORCE, corridor",
+    "W6": "Sarsa, Mountain Car, 8 tilings",
+    "W7": "TD(0), 1-100-1 network",
+}
+
+PEER = "JAX"
+MEAN_TARGET = 2
+ROWS = [
+    Row(
+        name,
+        TITLES[name],
+        spec,
+        program("benchmarks.baselines.jax_workloads", name),
+        target=1.5,
+        through_http=True,
+        others={"C": c_program("limit.c", name)},
+    )
+    for name, spec in WORKLOADS.items()
+]
