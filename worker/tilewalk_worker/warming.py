@@ -7,7 +7,7 @@ from tilewalk_core.experiments.batch import Batch
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.spec import ExperimentSpec, plan_experiment
 from tilewalk_core.grading import Assignment, Result
-from tilewalk_core.jit.kernels import prepare_to_load
+from tilewalk_core.jit.cache import cache_folder
 from tilewalk_core.limits import Limits
 from tilewalk_core.presets import PRESETS
 
@@ -32,7 +32,7 @@ def warm_up_compiler() -> None:
 
 def prepare_to_fork() -> None:
     """Do once what each worker process would have to do before its first shard."""
-    prepare_to_load()
+    cache_folder()  # a temporary one must be the same for all
     next(_batches("figure-9.1"))
     for spec in (Config, Assignment, Result):
         spec.model_rebuild()

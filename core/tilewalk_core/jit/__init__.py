@@ -1,1 +1,1 @@
-"""What lets one source run both compiled by Numba and as plain Python."""
+"""Parts, and the kernels that they are compiled into."""

@@ -4,9 +4,9 @@ import atexit
 import contextlib
 import functools
 import hashlib
-import io
+import importlib.util
+import marshal
 import os
-import pickle
 import shutil
 import sys
 import tempfile
@@ -14,13 +14,13 @@ import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import llvmlite
-import numba
 import numpy as np
 import platformdirs
-from numba.core.compiler import CompileResult
+from llvmlite import binding
+
+from tilewalk_core.jit.machine_code import MachineCode
 
 UNUSED_SECONDS = 14 * 24 * 3600
 """After this long without use, another version's folder is removed."""
@@ -29,15 +29,28 @@ MOST_BYTES = 200 * 2**20
 SUFFIXES = (".kernel", ".partial", ".nbc", ".nbi")
 """Only such files are ever removed. The last two are Numba's, which earlier versions wrote."""
 CHECKSUM_BYTES = 32
+SETTINGS = (
+    "BOUNDSCHECK",
+    "OPT",
+    "LOOP_VECTORIZE",
+    "SLP_VECTORIZE",
+    "CPU_NAME",
+    "CPU_FEATURES",
+    "ENABLE_AVX",
+)
+"""Numba's environment variables that change the machine code."""
 
 
 def _compiler_version() -> str:
-    versions = sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__
-    config = numba.config
-    settings = config.BOUNDSCHECK, config.OPT, config.LOOP_VECTORIZE, config.SLP_VECTORIZE
+    """Found without importing Numba."""
+    versions = sys.version_info[:2], llvmlite.__version__, np.__version__
+    settings = [os.environ.get(f"NUMBA_{name}") for name in SETTINGS]
     digest = hashlib.sha256(repr((versions, settings)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
+    numba = importlib.util.find_spec("numba")
+    assert numba is not None
+    files = [Path(str(numba.origin)).with_name("_version.py"), *Path().glob(".numba_config.yaml")]
+    for file in (*files, *sorted(Path(__file__).parent.rglob("*.py"))):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
 
@@ -92,60 +105,46 @@ def _remove(files: Iterable[Path]) -> None:
             file.unlink(missing_ok=True)
 
 
+@functools.cache
+def _processor() -> str:
+    described = [binding.get_process_triple(), binding.get_host_cpu_name()]
+    with contextlib.suppress(RuntimeError):  # LLVM cannot tell on every system
+        described.append(binding.get_host_cpu_features().flatten())
+    return hashlib.sha256(repr(described).encode()).hexdigest()[:12]
+
+
 class CacheEntry:
-    """One kernel's file, with the methods by which Numba uses a cache.
+    """One kernel's file.
 
     Nothing is loaded unless its checksum is right, so a damaged file or a full disk costs a
-    compilation and never a job. The types of the arguments are stored by their positions: the
-    kernel's name settles what they are, and a notebook's classes cannot be pickled.
+    compilation and never a job.
     """
 
-    def __init__(self, name: str, context: Any) -> None:
-        processor = hashlib.sha256(repr(context.codegen().magic_tuple()).encode()).hexdigest()
-        self.cache_path = cache_folder()
-        self._name = f"{name}-{processor[:12]}.kernel"
+    def __init__(self, name: str) -> None:
+        self._folder, self._name = cache_folder(), f"{name}-{_processor()}.kernel"
 
     def _checksum(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._name.encode() + payload).digest()
 
-    def read(self) -> bytes | None:
-        if self.cache_path:
+    def read(self) -> MachineCode | None:
+        if self._folder:
             with contextlib.suppress(OSError):
-                stored = (self.cache_path / self._name).read_bytes()
+                stored = (self._folder / self._name).read_bytes()
                 if stored[:CHECKSUM_BYTES] == self._checksum(stored[CHECKSUM_BYTES:]):
                     with contextlib.suppress(OSError):
-                        os.utime(self.cache_path / self._name)
-                    return stored[CHECKSUM_BYTES:]
+                        os.utime(self._folder / self._name)
+                    return MachineCode(*marshal.loads(stored[CHECKSUM_BYTES:]))
         return None
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, position: int) -> Any:
-                return signature[position]
-
-        context.refresh()
-        if payload := self.read():
-            with contextlib.suppress(ImportError, AttributeError):  # it names what is not here
-                return CompileResult._rebuild(context, *Unpickler(io.BytesIO(payload)).load())
-        return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        positions = {id(kind): position for position, kind in enumerate(signature)}
-
-        class Pickler(pickle.Pickler):
-            def persistent_id(self, value: Any) -> int | None:
-                return positions.get(id(value))
-
-        # Dynamic globals are addresses in this process, such as that of a large constant array.
-        if self.cache_path is None or result.library.has_dynamic_globals:
+    def write(self, code: MachineCode) -> None:
+        if self._folder is None or code.pointers is not None:
             return
-        partial, payload = self.cache_path / f"{uuid.uuid4().hex}.partial", io.BytesIO()
-        with contextlib.suppress(OSError, pickle.PicklingError, AttributeError):
-            Pickler(payload).dump(result._reduce())
-            self.cache_path.mkdir(parents=True, exist_ok=True)
+        partial, payload = self._folder / f"{uuid.uuid4().hex}.partial", marshal.dumps(tuple(code))
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
             try:
-                partial.write_bytes(self._checksum(payload.getvalue()) + payload.getvalue())
-                partial.replace(self.cache_path / self._name)
+                partial.write_bytes(self._checksum(payload) + payload)
+                partial.replace(self._folder / self._name)
             finally:
                 partial.unlink(missing_ok=True)
-            _trim(self.cache_path)
+            _trim(self._folder)

@@ -5,11 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, overload
-
-from tilewalk_core.jit.parts import INLINED, part
+from tilewalk_core.jit.parts import part
 
 FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64)
 _raised = threading.local()
@@ -24,7 +20,7 @@ class Callback(NamedTuple):
     address: int
 
     def call(self) -> None:
-        if _call(self.address):
+        if call_at(self.address):
             raise CallbackFailed
 
 
@@ -57,21 +53,7 @@ def cause_of_failure() -> BaseException:
     return vars(_raised).pop("error")  # type: ignore[no-any-return]
 
 
-def _call(address: int) -> int:
+def call_at(address: int) -> int:
     if FUNCTION(address)():
         raise cause_of_failure()
     return 0
-
-
-@intrinsic
-def _jump(_typing: Any, address: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.IntType(64), [])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), [])
-
-    return types.int64(types.int64), emit
-
-
-@overload(_call, jit_options=INLINED, strict=False)
-def _compiled_call(address: Any) -> Any:
-    return lambda address: _jump(address)

@@ -1,38 +1,33 @@
-"""Compile a function for the parts at hand, once."""
+"""Compile a function for the parts at hand, once. Numba is imported only if that is needed."""
 
 import functools
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-import numba
 import numpy as np
 from cachetools import cached
-from numba.core.errors import NumbaError
-from numba.core.registry import cpu_target
 
-from tilewalk_core.jit import slips
+from tilewalk_core.base.errors import PartError, Place
+from tilewalk_core.jit import wording
 from tilewalk_core.jit.cache import CacheEntry, cache_folder
 from tilewalk_core.jit.callbacks import CallbackFailed, cause_of_failure
-from tilewalk_core.jit.fingerprints import Fingerprints, is_own
-from tilewalk_core.jit.fragments import KernelCompiler
-from tilewalk_core.jit.packing import Structure, structure_of, type_of
-from tilewalk_core.jit.parts import OPTIONS, fragment
+from tilewalk_core.jit.fingerprints import Fingerprints, is_own, mark_of
+from tilewalk_core.jit.machine_code import Loaded, MachineCode, Raised
+from tilewalk_core.jit.packing import Structure, structure_of
 
 Kernel = Callable[..., Any]
 
-KERNEL = OPTIONS | {"nogil": True, "pipeline_class": KernelCompiler}
-SWITCHED_OFF = bool(numba.config.DISABLE_JIT)
+SWITCHED_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 """By `NUMBA_DISABLE_JIT=1`. Kernels then run as plain Python, where a debugger can follow them."""
 
 before_compiling: ContextVar[Callable[[], None]] = ContextVar("hook", default=lambda: None)
 """Called when a kernel is not on disk. A caller that cannot wait for the compiler raises."""
 _compiling_threads: set[int] = set()
-_compiling = threading.Lock()
-_compiled_from: dict[Any, str] = {}
-"""The fingerprint that each function and class had when fragments were last made of it."""
 
 
 def compiled(function: Kernel, *arguments: Any) -> Kernel:
@@ -52,14 +47,7 @@ def compiled(function: Kernel, *arguments: Any) -> Kernel:
 def warm_up(function: Kernel, *arguments: Any) -> None:
     """Compile this and keep nothing. Most of what Numba learns by it serves any kernel."""
     if not SWITCHED_OFF:
-        structure = structure_of(arguments)
-        _compile(numba.njit(**KERNEL)(function), structure, _dispatcher(function, structure)[1])
-
-
-def prepare_to_load() -> None:
-    """Do now what loading a first kernel would, so that processes forked later share it."""
-    cache_folder()  # a temporary one must be the same for all
-    cpu_target.target_context.refresh()
+        _compile(function, structure_of(arguments))
 
 
 def is_compiling(thread: int) -> bool:
@@ -77,42 +65,47 @@ def _outside_code(structure: Structure) -> tuple[Any, ...]:
 
 @cached({}, condition=threading.Condition())
 def _kernel(function: Kernel, structure: Structure, _outside: str) -> Kernel:
-    kernel, sources = _dispatcher(function, structure)
-    if cache_folder() and not kernel._cache.read():
-        before_compiling.get()()
-    _compile(kernel, structure, sources)
+    fingerprints = Fingerprints()
+    entry = CacheEntry(f"{function.__name__}_{fingerprints.of((function, structure))[:24]}")
+    if (code := entry.read()) is None:
+        if cache_folder():
+            before_compiling.get()()
+        entry.write(code := _compile(function, structure))
+    if code.needs_numba:
+        from tilewalk_core.jit.compiler.linking import provide_helpers
 
-    @functools.wraps(kernel, updated=())
+        provide_helpers()
+    loaded = Loaded(code)
+
     def run(*arguments: Any) -> Any:
+        if structure_of(arguments) != structure:
+            raise TypeError(f"{function.__name__} was compiled for arguments of other types")
         try:
-            return kernel(*arguments)
-        except CallbackFailed:
-            raise cause_of_failure() from None
-        except Exception as error:
-            raise slips.raised_while_running(error, sources) from None
+            return loaded.call(arguments)
+        except Raised as raised:
+            raise _explained(raised, fingerprints.definitions) from None
 
     return run
 
 
-def _dispatcher(function: Kernel, structure: Structure) -> tuple[Any, dict[Any, str]]:
-    """A kernel that is yet to be compiled or loaded, and the fingerprints of its sources."""
-    fingerprints = Fingerprints()
-    name = f"{function.__name__}_{fingerprints.of((function, structure))[:24]}"
-    # The name is also the symbol of the machine code, which must be unique among those loaded.
-    twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    twin.__qualname__ = name
-    kernel = numba.njit(**KERNEL)(twin)
-    kernel._cache = CacheEntry(name, kernel.targetctx)
-    return kernel, fingerprints.definitions
+def _compile(function: Kernel, structure: Structure) -> MachineCode:
+    from tilewalk_core.jit.compiler.linking import machine_code
+
+    return machine_code(function, structure)
 
 
-def _compile(kernel: Any, structure: Structure, sources: dict[Any, str]) -> None:
-    with _compiling:
-        if any(_compiled_from.get(source, now) != now for source, now in sources.items()):
-            fragment.cache_clear()
-        _compiled_from.update(sources)
-        try:
-            kernel.compile(tuple(map(type_of, structure[1:])))
-        except NumbaError as error:
-            raise slips.explained(error) from None
-    kernel.disable_compile()
+def _explained(raised: Raised, sources: Iterable[Any]) -> BaseException:
+    """What to tell the author of a part, when a kernel made from these sources has raised."""
+    error, place = raised.error, raised.place
+    if isinstance(error, CallbackFailed):
+        return cause_of_failure()
+    if isinstance(error, PartError):
+        return error
+    text = f"{type(error).__name__}: {error}"
+    if place and "numba" not in Path(place.file).parts:
+        return PartError.at(place, text)
+    suspects = [x for x in sources if mark_of(x) == "part" and not is_own(x)]
+    if not suspects:
+        return error
+    where = " or ".join(str(Place.of(suspect)) for suspect in suspects)
+    return PartError(where, f"{text}; to find the line, {wording.DEBUGGING}")

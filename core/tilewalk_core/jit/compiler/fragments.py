@@ -1,4 +1,4 @@
-"""How Numba compiles a kernel, and the methods and steps that will only ever be inlined into one.
+"""How Numba compiles the methods and steps that will only ever be inlined into a kernel.
 
 By default it optimises every function and turns it into machine code, callees included, at every
 level of a call chain. A fragment stops at LLVM IR, so that work is done once, for the kernel.
@@ -13,16 +13,16 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager, register_pass
 
-from tilewalk_core.jit import slips
+from tilewalk_core.jit.compiler import slips
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
+class Library(JITCodeLibrary):  # type: ignore[misc]
     def add_ir_module(self, module: ir.Module) -> None:
         _keep_loops_rolled(module)
         self._final_module.link_in(binding.parse_assembly(str(module)))
 
 
-class _Fragment(_Library):
+class Fragment(Library):
     environments: dict[str, Any] = {}
     """The Python objects that its code uses, such as the text that it prints."""
 
@@ -45,30 +45,6 @@ class _Fragment(_Library):
         # Numba asks for it only to plant a pointer in the machine code, which the kernel will do.
         self.environments = {}
         return SimpleNamespace(set_env=self.environments.__setitem__)
-
-
-class _Kernel(_Library):
-    def finalize(self) -> None:
-        libraries = self._linking_libraries
-        for library in libraries:  # grows until it holds the callees' callees
-            if isinstance(library, _Fragment):
-                libraries += [new for new in library._linking_libraries if new not in libraries]
-        super().finalize()
-        present = {variable.name for variable in self._final_module.global_variables}
-        for library in libraries:
-            for name, environment in getattr(library, "environments", {}).items():
-                if name in present:
-                    self.codegen.set_env(name, environment)
-
-    def _optimize_final_module(self) -> None:
-        # A kernel from the cache could otherwise be linked to another's function of the same name.
-        for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = binding.Linkage.internal
-        # Numba would make a round beforehand, to prune reference counts. Kernels have none.
-        made = self._codegen._module_pass_manager()
-        passes, *builder = made if isinstance(made, tuple) else [made]  # no builder before 0.62
-        passes.run(self._final_module, *builder)
 
 
 def _keep_loops_rolled(module: ir.Module) -> None:
@@ -122,8 +98,6 @@ PASSES = (
 
 
 class FragmentCompiler(CompilerBase):  # type: ignore[misc]
-    library: type[_Library] = _Fragment
-
     def compile_extra(self, function: Any) -> Any:
         try:
             return super().compile_extra(function)
@@ -132,7 +106,7 @@ class FragmentCompiler(CompilerBase):  # type: ignore[misc]
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
-        state.library = self.library(state.targetctx.codegen(), state.func_id.func_name)
+        state.library = Fragment(state.targetctx.codegen(), state.func_id.func_name)
         state.library.enable_object_caching()
         pipeline = PassManager("tilewalk")
         for step in PASSES:
@@ -141,5 +115,5 @@ class FragmentCompiler(CompilerBase):  # type: ignore[misc]
         return [pipeline]
 
 
-class KernelCompiler(FragmentCompiler):
-    library = _Kernel
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+INLINED = {**OPTIONS, "forceinline": True, "pipeline_class": FragmentCompiler}

@@ -8,8 +8,7 @@ import inspect
 import json
 import random
 import re
-import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,13 +18,10 @@ from numba.core import ir
 from numba.core.errors import TypingError
 
 from tilewalk_core.base.errors import Fault, PartError, Place
-from tilewalk_core.base.spec import Spec
 from tilewalk_core.jit import wording
-from tilewalk_core.jit.fingerprints import is_own, is_versioned, mark_of
 
-JIT = Path(__file__).parent
+JIT = Path(__file__).parent.parent
 CORE = JIT.parent
-FIELDS = "a field holds a number, a NumPy array of numbers, a part, or a tuple of these"
 
 
 class Slip(NamedTuple):
@@ -66,20 +62,6 @@ def unknown_member(cls: Any, name: str) -> Exception:
         nearest = wording.nearest_member(name, cls)
         text = f"{cls.__name__} has no field or method '{name}'; {nearest}"
     return Slip(text, [], Place.of(cls), in_arguments="expected one of" in text).error()
-
-
-def unfit_field(part: Any, position: int) -> PartError:
-    value, field = part[position], part._fields[position]
-    kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
-    if value is None:
-        kind = "None (has a build() no return?)"
-    elif isinstance(value, tuple):
-        kind = f"tuple of {', '.join(sorted({type(item).__name__ for item in value}))}"
-    elif not is_versioned(type(value).__module__) and not isinstance(value, Spec):
-        return PartError.at(Place.of(type(value)), f"{kind} must be a NamedTuple marked with @part")
-    return PartError.at(
-        Place.of(type(part)), f"the field '{field}' cannot hold this {kind}; {FIELDS}"
-    )
 
 
 def check_call(function: Any, arguments: Any, keywords: Mapping[str, Any], method: bool) -> None:
@@ -142,7 +124,7 @@ def explained(error: Exception) -> Exception:
     if (slip := Slip.within(error)) is None or not slip.calls:
         return error
     within = slip.calls[:-1]  # the last is the kernel itself
-    calls = [call for call in within if Path(call.file).parent != JIT] or slip.calls
+    calls = [call for call in within if JIT not in Path(call.file).parents] or slip.calls
     found, definition = calls[0], slip.definition
     outside = [call for call in calls if CORE not in Path(call.file).parents]
     likely = outside or (list(filter(_may_be_new, calls)) if slip.in_arguments else [])
@@ -165,17 +147,3 @@ def _may_be_new(place: Place) -> bool:
 
 def _quoted(place: Place, remark: str) -> Fault:
     return Fault(str(place), f"`{place.source()}`: {remark}")
-
-
-def raised_while_running(error: Exception, sources: Iterable[Any]) -> Exception:
-    """The same, when a kernel that was made from these classes and functions has raised it."""
-    if isinstance(error, PartError):
-        return error
-    text, frame = f"{type(error).__name__}: {error}", traceback.extract_tb(error.__traceback__)[-1]
-    if Path(frame.filename).parent != JIT and "numba" not in Path(frame.filename).parts:
-        return PartError.at(Place(frame.filename, frame.lineno or 1, frame.name), text)
-    suspects = [x for x in sources if mark_of(x) == "part" and not is_own(x)]
-    if not suspects:
-        return error
-    where = " or ".join(str(Place.of(suspect)) for suspect in suspects)
-    return PartError(where, f"{text}; to find the line, {wording.DEBUGGING}")
