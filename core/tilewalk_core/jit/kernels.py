@@ -91,7 +91,8 @@ def _kernel(function: Kernel, structure: Structure, _outside: str) -> Kernel:
 def _compile(function: Kernel, structure: Structure) -> MachineCode:
     from tilewalk_core.jit.compiler.linking import machine_code
 
-    return machine_code(function, structure)
+    code: MachineCode = machine_code(function, structure)
+    return code
 
 
 def _explained(raised: Raised, sources: Iterable[Any]) -> BaseException:

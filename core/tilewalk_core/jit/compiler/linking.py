@@ -70,7 +70,8 @@ def _forget_if_changed(function: Callable[..., Any], structure: Structure) -> No
 def _linked(compiled: Any) -> tuple[Any, dict[str, Any]]:
     """One module with the entry and all that it calls, and the Python objects that they may use."""
     module = binding.parse_assembly(str(_entry(compiled)))
-    libraries, environments = [compiled.library], {}
+    libraries = [compiled.library]
+    environments: dict[str, Any] = {}
     for library in libraries:  # grows until it holds the callees' callees
         module.link_in(library._get_module_for_linking(), preserve=True)
         if isinstance(library, Fragment):
