@@ -29,7 +29,7 @@ NEW_COMBINATIONS = {
     **{n: PRESETS[n].spec for n in ("figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")},
     "actor–critic(λ) with a deep network, Adam and tiles": LARGE,
 }
-SETTLING_SECONDS = COMPILER_DELAY_SECONDS + 6
+SETTLING_SECONDS = 2 * COMPILER_DELAY_SECONDS + 6
 
 
 def seconds_to(client, spec, results):

@@ -27,6 +27,7 @@ Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.limits = settings, settings.limits
+        self.workers = None if settings.broker_url else settings.workers  # a cluster's come and go
         self.database = Database(settings)
         migrate(self.database)
         self.notifications = JobNotifications(self.database)

@@ -15,7 +15,7 @@ REPORT_SECONDS = 0.1
 
 def run_plan(plan: Plan, workers: int, report: Report) -> tuple[Dataset, float]:
     """The results, and the seconds spent computing them. Any exception here stops every shard."""
-    shards = split(plan.configs)
+    shards = split(plan.configs, workers)
     runs = [ShardRun(plan.configs, shard.pieces) for shard in shards]
     shares = [shard.seconds for shard in shards]
     pool = ThreadPoolExecutor(workers, "tilewalk")

@@ -87,11 +87,16 @@ class Database:
             raise
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that commits when the block ends."""
+    def write(self, durable: bool = True) -> Iterator[Connection]:
+        """A transaction that commits when the block ends.
+
+        One that need not be `durable` does not wait for SQLite's disk, so a power cut may undo it.
+        That suits a lease, whose holder ends in the same cut. Postgres's workers may outlive it.
+        """
         with self._sole_writer(), self.read() as connection:
             callbacks = connection.info[after_commit] = list[Callable[[], None]]()
             if self.is_sqlite:
+                _wait_for_disk(connection, durable)
                 # The driver would begin only at the first write, losing read-then-write updates.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -121,6 +126,12 @@ class Database:
 def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
     """Call back if and when this `Database.write` commits."""
     connection.info[after_commit].append(callback)
+
+
+def _wait_for_disk(connection: Connection, wanted: bool) -> None:
+    if connection.info.get(_wait_for_disk) != wanted:
+        connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if wanted else 'NORMAL'}")
+        connection.info[_wait_for_disk] = wanted
 
 
 def _may_pass(error: exc.DBAPIError | exc.TimeoutError) -> bool:

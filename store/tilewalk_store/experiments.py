@@ -73,9 +73,9 @@ class Prepared(NamedTuple):
     """In bytes, with the results and the summary that are to come."""
 
 
-def prepare(plan: Plan) -> Prepared:
-    spec = plan.spec
-    work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in split(plan.configs)]
+def prepare(plan: Plan, workers: int | None = None) -> Prepared:
+    spec, shards = plan.spec, split(plan.configs, workers)
+    work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in shards]
     stored = spec.model_dump_json()
     columns = {"name": title_of(plan), "spec": stored, "episode_steps": plan.episode_steps}
     runs, pieces = sum(x.runs for x in plan.configs), sum(len(x.description) for x in work)

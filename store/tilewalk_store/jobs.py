@@ -30,6 +30,9 @@ _THE_JOB = jobs.c.id == bindparam("job")
 _IS_UNFINISHED = (jobs.c.status == "queued") | (jobs.c.status == "running")
 _ADD, _ADD_SHARDS = insert(jobs).values(created_at=now()), insert(shards)
 _STATUS = select(jobs.c.status).where(_THE_JOB)
+_UNFINISHED_AMONG = select(jobs.c.id).where(
+    jobs.c.id.in_(bindparam("jobs", expanding=True)), _IS_UNFINISHED
+)
 _LOCK = select(jobs.c.id).where(_THE_JOB).with_for_update()
 _LOCK_IF_FREE = _LOCK.with_for_update(skip_locked=True)
 _END = update(jobs).where(_THE_JOB, _IS_UNFINISHED).values(finished_at=now())
@@ -116,7 +119,14 @@ def status_of(connection: Connection, job_id: str) -> Status | None:
 
 
 def unfinished_among(connection: Connection, job_ids: Collection[str]) -> set[str]:
-    return set(connection.scalars(select(jobs.c.id).where(jobs.c.id.in_(job_ids), _IS_UNFINISHED)))
+    return set(connection.scalars(_UNFINISHED_AMONG, {"jobs": list(job_ids)}))
+
+
+def newest_if_idle(connection: Connection) -> int | None:
+    """The number of the newest job, or 0. None while any has work left."""
+    if connection.scalar(select(shards.c.id).limit(1)) is not None:
+        return None
+    return connection.scalar(select(func.max(jobs.c.number))) or 0
 
 
 def lock(connection: Connection, job_id: str, wait: bool = True) -> bool:

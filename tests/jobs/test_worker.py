@@ -4,6 +4,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import event, select
@@ -14,7 +15,7 @@ from tests.support.processes import until
 from tilewalk_core.limits import Limits
 from tilewalk_store import experiments, jobs, queue
 from tilewalk_store.tables import shards
-from tilewalk_worker import dispatcher, embedded, leases
+from tilewalk_worker import dispatcher, embedded, leases, warming
 from tilewalk_worker.queues import POOLS, choose_pools
 from tilewalk_worker.tasks import TASKS
 from tilewalk_worker.worker import Worker
@@ -94,6 +95,30 @@ def test_an_idle_pool_writes_nothing(database, start):
     start()
     until(lambda: len(seen) > 10)
     assert {text.split()[0] for text, _ in seen} == {"SELECT"}
+
+
+def test_the_compiler_warms_up_only_after_a_spell_without_jobs(database, monkeypatch):
+    def end(job):
+        with database.write() as connection:
+            jobs.end(connection, job, "cancelled")
+
+    job = add(database)
+    spells = [lambda: None, lambda: end(job), lambda: end(add(database)), lambda: None]
+    monkeypatch.setattr(warming, "time", SimpleNamespace(sleep=lambda _: spells.pop(0)()))
+    warming._wait_for_a_lull(database)
+    assert spells == []
+
+
+def test_only_a_write_that_says_so_skips_waiting_for_the_disk(database):
+    asked = "PRAGMA synchronous" if database.is_sqlite else "SHOW synchronous_commit"
+
+    def setting(**options):
+        with database.write(**options) as connection:
+            return connection.exec_driver_sql(asked).scalar_one()
+
+    first, brief, last = setting(), setting(durable=False), setting()
+    assert last == first
+    assert (first, brief) == ((2, 1) if database.is_sqlite else (first, first))  # FULL and NORMAL
 
 
 def test_small_jobs_and_grading_pass_a_full_large_queue(database, start):

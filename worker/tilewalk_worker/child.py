@@ -22,11 +22,10 @@ def start(settings: Settings, group: str, pool: str | None) -> None:
     threadpool_limits(1, "blas")
     if pool and hasattr(os, "nice"):
         os.nice(POOLS[pool].niceness)
+    database = Database(settings, kept=1)
     if pool == "compile":
-        timer = threading.Timer(warming.COMPILER_DELAY_SECONDS, warming.warm_up_compiler)
-        timer.daemon = True
-        timer.start()
-    _worker = Worker(Database(settings, kept=1), group)
+        threading.Thread(target=warming.warm_up_compiler, args=(database,), daemon=True).start()
+    _worker = Worker(database, group)
 
 
 def run_shard(pool: str) -> Outcome | None:

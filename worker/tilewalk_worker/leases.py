@@ -74,7 +74,7 @@ def _renew(database: Database, attempt: Attempt) -> bool:
     claim, task, settings = attempt.claim, attempt.task, database.settings
     progress = task.progress() if task else 0
     save = task.saver() if task and attempt.computing else None
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         if not queue.renew(connection, claim, settings.lease_seconds, progress, attempt.seconds):
             return False
         # Asked again under the shard's lock: partial results must never follow the final ones.

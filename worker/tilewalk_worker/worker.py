@@ -69,7 +69,7 @@ class Worker:
         if not self._is_fit(pool):
             return None
         try:
-            with self._database.write() as connection:
+            with self._database.write(durable=False) as connection:
                 return queue.claim(connection, self._holder, pool.queue, lease, pool.blocked_only)
         except Unavailable as error:
             logger.warning("could not claim work: %s", error)

@@ -37,9 +37,11 @@ async def create_experiment(
     wait: Wait = 0,
 ) -> Json:
     """Store and queue an experiment: 202, or 200 if it ended within `wait`."""
-    async with intake.service.threads[caller.owner]:
-        prepared = await run_in_threadpool(_prepared_if_plain, body) if body.is_small else None
-    experiment = prepared or await intake.prepare(_prepared, body.limits)
+    prepared, workers = None, intake.service.workers
+    if body.is_small:
+        async with intake.service.threads[caller.owner]:
+            prepared = await run_in_threadpool(_prepared_if_plain, body, workers)
+    experiment = prepared or await intake.prepare(_prepared, body.limits, workers)
 
     def add(connection: Connection) -> Added:
         job = experiments.add(connection, experiment, caller.owner)
@@ -116,18 +118,18 @@ async def delete_experiment(id: str, caller: Experimenter, service: ServiceDep) 
     service.announce_end(id)
 
 
-def _prepared(spec: ExperimentSpec, limits: Limits) -> Prepared:
-    return experiments.prepare(plan_experiment(spec, limits))
+def _prepared(spec: ExperimentSpec, limits: Limits, workers: int | None) -> Prepared:
+    return experiments.prepare(plan_experiment(spec, limits), workers)
 
 
-def _prepared_if_plain(body: Unparsed[ExperimentSpec]) -> Prepared | None:
+def _prepared_if_plain(body: Unparsed[ExperimentSpec], workers: int | None) -> Prepared | None:
     """One small config with no policy to work out takes milliseconds, and waits for no child."""
     spec, limits = body.parse(), body.limits
     if spec.sweep or spec.policy != Uniform() or getattr(spec.algorithm, "behaviour", None):
         return None
     lowered = {name: min(most, getattr(limits, name)) for name, most in PLAIN_LIMITS.items()}
     try:
-        return _prepared(spec, limits.model_copy(update=lowered))
+        return _prepared(spec, limits.model_copy(update=lowered), workers)
     except InvalidSpec:
         return None
 

@@ -33,17 +33,19 @@ class Shard(NamedTuple):
     """A rough estimate of its compute time."""
 
 
-def split(configs: Sequence[Config]) -> list[Shard]:
+def split(configs: Sequence[Config], workers: int | None = None) -> list[Shard]:
+    """`workers` is how many will run them, if that is known. One has nobody to share with."""
+    wanted, fewest = (1, 1) if workers == 1 else (WANTED_SHARDS, FEWEST_SHARDS)
     costs = [run_seconds(config) for config in configs]
     total = sum(cost * config.runs for cost, config in zip(costs, configs, strict=True))
-    target = max(min(total / WANTED_SHARDS, LONGEST_SHARD), SHORTEST_SHARD, total / MOST_SHARDS)
+    target = max(min(total / wanted, LONGEST_SHARD), SHORTEST_SHARD, total / MOST_SHARDS)
     shards: list[Shard] = []
     pieces: list[Piece] = []
     seconds = filled = 0.0
     for number, (config, cost) in enumerate(zip(configs, costs, strict=True)):
         stored = config.numbers_per_run() / NUMBERS_PER_SHARD
         share = max(cost / target, stored)
-        together = min(runners_for(config, config.runs), total / cost / FEWEST_SHARDS, 1 / stored)
+        together = min(runners_for(config, config.runs), total / cost / fewest, 1 / stored)
         first = 0
         while first < config.runs:
             count = min(config.runs - first, max(1, int(together), round((1 - filled) / share)))

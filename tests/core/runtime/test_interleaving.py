@@ -112,6 +112,14 @@ def test_long_runs_stay_together_while_there_are_shards_for_every_worker(runs, s
     assert [piece.runs for shard in shards for piece in shard.pieces] == sizes
 
 
+def test_one_worker_gets_a_short_job_whole_and_a_long_one_in_fours():
+    def sizes(episodes):
+        shards = split(planned(WALK | {"episodes": episodes, "runs": 10}).configs, workers=1)
+        return [piece.runs for shard in shards for piece in shard.pieces]
+
+    assert (sizes(20_000), sizes(10**7)) == ([10], [4, 4, 2])
+
+
 @part
 class Scaled(NamedTuple):
     factor: float
