@@ -78,7 +78,8 @@ def prepare(plan: Plan, workers: int | None = None) -> Prepared:
     work = [Work(list(map(list, pieces)), seconds) for pieces, seconds in shards]
     stored = spec.model_dump_json()
     columns = {"name": title_of(plan), "spec": stored, "episode_steps": plan.episode_steps}
-    runs, pieces = sum(x.runs for x in plan.configs), sum(len(x.description) for x in work)
+    runs = sum(x.runs for x in plan.configs)
+    pieces = sum(len(piece.configs()) for shard in shards for piece in shard.pieces)
     size = len(stored) + swept_bytes(plan.params) + 8 * plan.stored_numbers()
     size += RUN_BYTES * runs + PIECE_BYTES * pieces + TAG_BYTES * len(spec.tags)
     return Prepared(columns, set(spec.tags), work, spec.max_compute_seconds, size)

@@ -1,5 +1,6 @@
 """Building the parts that do some runs of one config, and the arrays that they record in."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,6 +12,8 @@ from tilewalk_core.exact.evaluation import Evaluation
 from tilewalk_core.exact.projection import projected_error_terms
 from tilewalk_core.experiments.config import VALUE_ERRORS, Config
 from tilewalk_core.experiments.costs import runners_for
+from tilewalk_core.experiments.siblings import in_lanes
+from tilewalk_core.jit.lanes import zeros_in_lanes
 from tilewalk_core.jit.packing import Packed
 from tilewalk_core.learning.builder import Builder
 from tilewalk_core.learning.world import Unobserved
@@ -24,15 +27,17 @@ from tilewalk_core.runtime.runner import COUNTERS, Runner
 DRAWS_AT_A_TIME = 256
 
 
-def new_runners(config: Config, runs: range) -> Packed[Runner]:
-    """They share the runs to be done, and record them in the same arrays."""
+def new_runners(configs: Sequence[Config], runs: Sequence[int]) -> Packed[Runner]:
+    """They share the runs to be done, and record them in the same arrays. A config is a lane."""
+    config, lanes = configs[0], len(configs)
+    algorithm = in_lanes(configs) if lanes > 1 else config.algorithm
     seeds = np.array([stream_seed(config.seed, run) for run in runs], np.uint64)
     next_run = np.zeros(1, np.int64)
     truth = _truth(config)
     runners: list[Runner] = []
-    for _ in range(runners_for(config, len(runs))):
-        builder = Builder(config, config.steps, DRAWS_AT_A_TIME)
-        learner = config.algorithm.build(builder)
+    for _ in range(runners_for(config, len(runs), lanes)):
+        builder = Builder(config, config.steps, DRAWS_AT_A_TIME, lanes)
+        learner = algorithm.build(builder)
         metric = _new_metric(config, builder, truth)
         if runners:
             recorder = _sharing(runners[0].recorder, config, builder, metric)
@@ -46,7 +51,7 @@ def new_runners(config: Config, runs: range) -> Packed[Runner]:
 
 
 def _new_recorder(
-    config: Config, runs: range, builder: Builder, metric: metrics.Metric
+    config: Config, runs: Sequence[int], builder: Builder, metric: metrics.Metric
 ) -> Recorder:
     copy_times = np.array([*sorted({*config.snapshots, config.length}), NEVER])
     snapshots = tuple(
@@ -54,7 +59,7 @@ def _new_recorder(
             learned.estimator.w,
             learned.layout,
             builder.initial_weights(name, runs),
-            np.zeros((len(runs), len(copy_times) - 1, len(learned.layout))),
+            zeros_in_lanes(builder.lanes, len(runs), len(copy_times) - 1, len(learned.layout)),
         )
         for name, learned in builder.learned.items()
     )
@@ -66,7 +71,7 @@ def _new_recorder(
         snapshots,
         np.append(config.point_times(), NEVER),
         copy_times,
-        np.zeros((len(runs), config.point_count(), COLUMNS)),
+        zeros_in_lanes(builder.lanes, len(runs), config.point_count(), COLUMNS),
         np.zeros((len(runs), TOTALS), np.int64),
         np.zeros(1, np.int64),
     )

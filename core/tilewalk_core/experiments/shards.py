@@ -8,6 +8,7 @@ from tilewalk_core.base.cancelling import until_cancelled
 from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.costs import run_seconds, runners_for
+from tilewalk_core.experiments.siblings import group_siblings
 from tilewalk_core.markov.repeatable import repeatable
 
 SHORTEST_SHARD, LONGEST_SHARD = 0.05, 2.0
@@ -20,11 +21,16 @@ NUMBERS_PER_SHARD = 4_000_000
 
 
 class Piece(NamedTuple):
-    """Consecutive runs of one config."""
+    """Consecutive runs of one config, and of any siblings that share their episodes."""
 
     config: int
     first_run: int
     runs: int
+    siblings: Sequence[int] = ()
+    lanes: int = 1
+
+    def configs(self) -> list[int]:
+        return [self.config, *self.siblings]
 
 
 class Shard(NamedTuple):
@@ -36,20 +42,22 @@ class Shard(NamedTuple):
 def split(configs: Sequence[Config], workers: int | None = None) -> list[Shard]:
     """`workers` is how many will run them, if that is known. One has nobody to share with."""
     wanted, fewest = (1, 1) if workers == 1 else (WANTED_SHARDS, FEWEST_SHARDS)
-    costs = [run_seconds(config) for config in configs]
-    total = sum(cost * config.runs for cost, config in zip(costs, configs, strict=True))
+    groups = group_siblings(configs)
+    firsts = [configs[numbers[0]] for numbers, _ in groups]
+    costs = [run_seconds(x, group.lanes) for x, group in zip(firsts, groups, strict=True)]
+    total = sum(cost * config.runs for cost, config in zip(costs, firsts, strict=True))
     target = max(min(total / wanted, LONGEST_SHARD), SHORTEST_SHARD, total / MOST_SHARDS)
     shards: list[Shard] = []
     pieces: list[Piece] = []
     seconds = filled = 0.0
-    for number, (config, cost) in enumerate(zip(configs, costs, strict=True)):
-        stored = config.numbers_per_run() / NUMBERS_PER_SHARD
+    for ((number, *siblings), lanes), config, cost in zip(groups, firsts, costs, strict=True):
+        stored = lanes * config.numbers_per_run() / NUMBERS_PER_SHARD
         share = max(cost / target, stored)
-        together = min(runners_for(config, config.runs), total / cost / fewest, 1 / stored)
+        together = min(runners_for(config, config.runs, lanes), total / cost / fewest, 1 / stored)
         first = 0
         while first < config.runs:
             count = min(config.runs - first, max(1, int(together), round((1 - filled) / share)))
-            pieces.append(Piece(number, first, count))
+            pieces.append(Piece(number, first, count, siblings, lanes))
             first, seconds, filled = first + count, seconds + count * cost, filled + count * share
             if filled + share / 2 >= 1:
                 shards.append(Shard(pieces, seconds))
@@ -73,9 +81,10 @@ class ShardRun:
             self._run_pieces()
 
     def _run_pieces(self) -> None:
-        for number, first, count in self._pieces:
+        for number, first, count, siblings, lanes in self._pieces:
             started = time.perf_counter()
-            batch = Batch(self._configs[number], range(first, first + count))
+            others = [self._configs[sibling] for sibling in siblings]
+            batch = Batch(self._configs[number], range(first, first + count), others, lanes)
             prepared = time.perf_counter()
             batch.compile()
             started += time.perf_counter() - prepared
@@ -99,10 +108,15 @@ class ShardRun:
         under_way = batch.progress() * len(batch.runs) if batch else 0
         return (runs + under_way) / sum(piece.runs for piece in self._pieces)
 
-    def finished(self) -> list[tuple[Piece, Results]]:
-        return list(zip(self._pieces, self._state[0], strict=False))
+    def finished(self) -> int:
+        """How many pieces are done."""
+        return len(self._state[0])
 
-    def results(self) -> Iterator[tuple[Piece, Results]]:
-        """Of the pieces that are done, and so far of the one under way."""
+    def results(self, first: int = 0, partial: bool = True) -> Iterator[tuple[Piece, Results]]:
+        """By config: of the pieces that are done, from `first` on, and of the one under way."""
         done, batch = self._state
-        return zip(self._pieces, [*done, batch.results()] if batch else done, strict=False)
+        each = [*done, batch.results()] if batch and partial else done
+        for piece, results in zip(self._pieces[first:], each[first:], strict=False):
+            for k, config in enumerate(piece.configs()):
+                rows = slice(k * piece.runs, (k + 1) * piece.runs)
+                yield Piece(config, piece.first_run, piece.runs), results.rows(rows)

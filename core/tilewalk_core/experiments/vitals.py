@@ -11,6 +11,7 @@ from tilewalk_core.base.spaces import Finite, Interval, Space
 from tilewalk_core.base.statistics import mean_over_time
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.learned import learned_policy
+from tilewalk_core.experiments.recording import Recording
 from tilewalk_core.learning.algorithm import PolicyGradient
 from tilewalk_core.learning.setup import Role
 from tilewalk_core.runtime.earnings import REWARDS_COLUMN, STEPS_COLUMN
@@ -19,7 +20,6 @@ from tilewalk_core.runtime.recorder import (
     METRIC_COLUMN,
     TOTAL_STEPS,
     TOTAL_TRUNCATED,
-    Recorder,
 )
 
 PROBES = 64
@@ -41,25 +41,25 @@ LAYOUT = np.dtype(
 
 
 @np.errstate(all="ignore")
-def take(config: Config, recorder: Recorder, errors: Floats | None) -> Records:
+def take(config: Config, recording: Recording, errors: Floats | None) -> Records:
     """Of runs that have ended. `errors` holds each one's √VE, if that is known."""
-    totals, snapshots, algorithm = recorder.totals, recorder.snapshots, config.algorithm
+    (totals, curves, copies, initial), algorithm = recording, config.algorithm
     rewards, lengths, metric = (
-        recorder.curves[:, 1:, column] for column in (REWARDS_COLUMN, STEPS_COLUMN, METRIC_COLUMN)
+        curves[:, 1:, column] for column in (REWARDS_COLUMN, STEPS_COLUMN, METRIC_COLUMN)
     )
     vitals, sound = np.zeros(len(totals), LAYOUT), totals[:, DIVERGED_AT] == 0
-    for (name, role), snapshot in zip(algorithm.roles(config).items(), snapshots, strict=True):
+    for k, (name, role) in enumerate(algorithm.roles(config).items()):
         if name == ("critic_weights" if isinstance(algorithm, PolicyGradient) else "weights"):
-            last = np.where(sound[:, np.newaxis], snapshot.copies[:, -1], 0)
+            last = np.where(sound[:, np.newaxis], copies[k][:, -1], 0)
             steps = totals[:, TOTAL_STEPS]
-            vitals["blown_up"] |= _blown_up(config, role, snapshot.initial, last, steps)
+            vitals["blown_up"] |= _blown_up(config, role, initial[k], last, steps)
     if errors is not None:
-        vitals["blown_up"] |= sound & _error_blown_up(config, snapshots[0].initial, errors)
-    weights, truncated = snapshots[0].copies[:, -1], totals[:, TOTAL_TRUNCATED]
+        vitals["blown_up"] |= sound & _error_blown_up(config, initial[0], errors)
+    weights, truncated = copies[0][:, -1], totals[:, TOTAL_TRUNCATED]
     vitals["collapsed"] = sound & _collapsed(config, weights, lengths, truncated)
     vitals["episode_length"] = config.final_of("steps", lengths)
     if algorithm.predicts:  # without a curve of errors, the metric gives NaN
-        vitals["trend"] = _trend(config, -metric, -recorder.curves[:, 0, METRIC_COLUMN])
+        vitals["trend"] = _trend(config, -metric, -curves[:, 0, METRIC_COLUMN])
     else:
         vitals["trend"] = _trend(config, rewards, None)
     return vitals

@@ -13,6 +13,7 @@ import numpy as np
 from tilewalk_core.base.errors import PartError, Place
 from tilewalk_core.base.spec import Spec
 from tilewalk_core.jit.fingerprints import is_versioned
+from tilewalk_core.jit.lanes import Lanes
 
 Item = TypeVar("Item")
 FIELDS = "a field holds a number, a NumPy array of numbers, a part, or a tuple of these"
@@ -41,20 +42,27 @@ class Packed(Generic[Item]):
 
 def structure_of(value: Any) -> Structure:
     """What Numba's type of a value depends on, found far quicker than `numba.typeof`."""
+    if isinstance(value, Lanes):
+        return (Lanes, len(value))
     if isinstance(value, tuple):
         fields = tuple(map(structure_of, value))
         if None not in fields:
             return (type(value), *fields)
         if hasattr(value, "_fields"):
             raise _unfit_field(value, fields.index(None))
-    elif isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
-        flags = value.flags
-        return (np.ndarray, value.dtype.str, value.ndim, flags.c_contiguous, flags.writeable)
+    elif isinstance(value, np.ndarray) and (item := _item_of(value.dtype)):
+        return (np.ndarray, item, value.ndim, value.flags.c_contiguous, value.flags.writeable)
     elif isinstance(value, Packed):
         return (Packed, value.structure)
     elif isinstance(value, float | int | np.floating | np.integer | np.bool_):
         return type(value)
     return None
+
+
+def _item_of(dtype: np.dtype[Any]) -> Structure:
+    if dtype.names == ("lanes",):
+        return (Lanes, *dtype["lanes"].shape)
+    return dtype.str if dtype.kind in "biufc" else None
 
 
 def _unfit_field(part: Any, position: int) -> PartError:

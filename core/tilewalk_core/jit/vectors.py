@@ -1,8 +1,9 @@
 """Eight floats at a time: a vector register when compiled, a small array in plain Python.
 
-Sums over lanes have one fixed order, so compiled runs and uncompiled traces agree to the last bit
+A vector's sum has one fixed order, so compiled runs and uncompiled traces agree to the last bit
 without fastmath. Arrays that are read as vectors are padded with zeros to a multiple of `WIDTH`.
 An array of 32-bit floats is read sixteen at a time, and its vectors keep that precision.
+A vector from an array of `Lanes` holds eight of those, and its sum has the same order in each lane.
 """
 
 from typing import Any
@@ -39,7 +40,7 @@ def add_up(vector: Vector) -> float:
 
 
 def where_positive(test: Vector, vector: Vector) -> Vector:
-    """`lanes`, with 0 wherever `test` is 0 or less. NaN passes, so an overflow stays visible."""
+    """`vector`, with 0 wherever `test` is 0 or less. NaN passes, so an overflow stays visible."""
     return np.where(test <= 0, 0.0, vector)
 
 

@@ -1,5 +1,6 @@
 """Builds the parts that an algorithm asks for, and remembers what a new run must reset."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from tilewalk_core.approximators.masking import masking
 from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.names import NEVER
 from tilewalk_core.environments.checking import checked_dynamics
+from tilewalk_core.jit.lanes import zeros_in_lanes
 from tilewalk_core.jit.parts import Size, fixed
 from tilewalk_core.jit.vectors import padded
 from tilewalk_core.learning.eligibility import Eligibility, new_eligibility
@@ -38,12 +40,19 @@ class Learned(NamedTuple):
 
 
 class Builder:
-    """The parts of one method. With `steps`, its run lasts for that many steps."""
+    """The parts of one method. With `steps`, its run lasts for that many steps.
+
+    With several `lanes`, all that is learned has a number for each of that many configs.
+    """
 
     def __init__(
-        self, setup: Setup, steps: int | None = None, draws_at_a_time: int = FEW_DRAWS
+        self,
+        setup: Setup,
+        steps: int | None = None,
+        draws_at_a_time: int = FEW_DRAWS,
+        lanes: int = 1,
     ) -> None:
-        self.setup = setup
+        self.setup, self.lanes = setup, lanes
         self.space = setup.environment.state_space()
         self.actions = setup.environment.action_space()
         self.gamma = float(setup.discount)
@@ -61,7 +70,7 @@ class Builder:
 
     def zeros(self, size: int) -> Floats:
         """Memory that is zero at the start of every run."""
-        self.memory.append(aligned_zeros(size))
+        self.memory.append(zeros_in_lanes(self.lanes, size))
         return self.memory[-1]
 
     def estimator(self, name: str) -> Estimator:
@@ -122,7 +131,7 @@ class Builder:
             dynamics, self.rng, self.max_steps, self.budget, self.counters, between_steps
         )
 
-    def initial_weights(self, name: str, runs: range) -> Floats:
+    def initial_weights(self, name: str, runs: Iterable[int]) -> Floats:
         """One row per run, or a single row when all runs start alike."""
         approximator, outputs, _, _ = self.learned[name]
         if not approximator.starts_at_random():

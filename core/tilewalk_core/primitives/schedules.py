@@ -4,12 +4,12 @@ import re
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol
 
-import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.base.errors import InvalidSpec
 from tilewalk_core.base.spec import Count, Positive, Spec, by_shape, one_of, quoted
+from tilewalk_core.jit.lanes import lanes_of, zeros_in_lanes
 from tilewalk_core.jit.parts import part
 from tilewalk_core.primitives.counters import EPISODES, STEPS, Counters
 
@@ -169,6 +169,6 @@ def at_most_one(rate: Any) -> Any:
 
 def build_rate(rate: AnyRate, counters: Counters) -> Rate:
     if not isinstance(rate, Schedule):
-        return Constant(float(rate))
+        return Constant(rate)
     unit = {"episode": EPISODES, "step": STEPS, None: counters.unit}[rate.per]
-    return Scheduled(rate.shape(), counters.counts, unit, np.zeros(2))
+    return Scheduled(rate.shape(), counters.counts, unit, zeros_in_lanes(lanes_of(rate.start), 2))

@@ -17,6 +17,7 @@ from tilewalk_core.base.cancelling import checkpoint
 from tilewalk_core.base.memo import memoize
 from tilewalk_core.base.spaces import Finite
 from tilewalk_core.exact.evaluation import Evaluation
+from tilewalk_core.jit.lanes import overflowed, where, zeros_like
 from tilewalk_core.jit.parts import part
 from tilewalk_core.jit.vectors import WIDTH, add_up, broadcast, load, padded
 from tilewalk_core.learning.builder import Learned
@@ -67,15 +68,17 @@ class ValueErrors(NamedTuple):
         return self.error(0), self.error(1)
 
     def error(self, measure: int) -> float:
-        shares, targets, scale = self.terms[measure, 0], self.terms[measure, 1], 1.0
+        shares, targets = self.terms[measure, 0], self.terms[measure, 1]
+        error, scale = math.inf, 1.0
         while True:
             squares = broadcast(0.0)
             for i in range(0, len(shares), WIDTH):
                 gaps = scale * (load(self.estimates, i) - load(targets, i))
                 squares = squares + load(shares, i) * (gaps * gaps)
             total = self.floors[measure] * scale * scale + add_up(squares)
-            if math.isfinite(total) or scale == SHRINK:
-                return math.sqrt(total) / scale
+            error = where(overflowed(error), math.sqrt(total) / scale, error)
+            if not overflowed(error) or scale == SHRINK:
+                return error
             scale = SHRINK
 
 
@@ -106,7 +109,7 @@ def _errors(
 ) -> ValueErrors:
     aligned = aligned_zeros(2, 2, padded(len(probes)))
     aligned[..., : len(probes)] = terms.transpose(1, 2, 0)
-    return ValueErrors(encoder, w, probes, aligned, floors, aligned_zeros(padded(len(probes))))
+    return ValueErrors(encoder, w, probes, aligned, floors, zeros_like(w, padded(len(probes))))
 
 
 @memoize

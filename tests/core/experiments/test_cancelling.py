@@ -18,9 +18,9 @@ def test_a_cancelled_shard_gives_up_its_table_and_the_next_builds_it_whole(monke
     monkeypatch.setattr(kind, "features_at", features_at)
     cancelled.run()
     assert 0 < len(built) <= 100
-    assert cancelled.finished() == []
+    assert cancelled.finished() == 0
 
     built.clear()
     other.run()
     assert set(built) == set(range(1013))
-    assert len(other.finished()) == 1
+    assert other.finished() == 1

@@ -1,6 +1,5 @@
 """A shard of an experiment."""
 
-import itertools
 import time
 from functools import partial
 
@@ -42,11 +41,10 @@ class ExperimentTask:
         return self._shard.progress()
 
     def saver(self) -> Save:
-        finished = self._shard.finished()
         # Counted first: a piece that finishes meanwhile is at worst saved once more.
-        count = len(finished)
-        pieces = self._shard.results() if self._partial_is_due(count) else finished
-        rows = experiments.pack(itertools.islice(pieces, self._saved_pieces, None))
+        count = self._shard.finished()
+        pieces = self._shard.results(self._saved_pieces, partial=self._partial_is_due(count))
+        rows = experiments.pack(pieces)
 
         def note_saved() -> None:
             self._saved_pieces = count
@@ -73,8 +71,8 @@ class ExperimentTask:
     def _partial_is_due(self, under_way: int) -> bool:
         if under_way == len(self._pieces):
             return False
-        config, _, runs = self._pieces[under_way]
-        numbers = runs * self._plan.configs[config].numbers_per_run()
+        config, _, runs, _, lanes = self._pieces[under_way]
+        numbers = lanes * runs * self._plan.configs[config].numbers_per_run()
         if time.monotonic() < self._partial_at + numbers / PARTIAL_NUMBERS_PER_SECOND:
             return False
         self._partial_at = time.monotonic()

@@ -8,7 +8,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from tilewalk_core.jit.compiler.fragments import OPTIONS
-from tilewalk_core.jit.compiler.vectors import MACHINE_VECTORS, as_vector, call_llvm
+from tilewalk_core.jit.compiler.lanes import call_llvm
+from tilewalk_core.jit.compiler.vectors import as_vector, machine_vector
 from tilewalk_core.jit.matrices import multiply
 
 
@@ -26,7 +27,7 @@ def _tiles(_typing: Any, c: Any, a: Any, b: Any, sizes: Any) -> Any:
         arrays = zip(signature.args[:3], arguments, strict=False)
         starts = [context.make_array(kind)(context, builder, array).data for kind, array in arrays]
         *numbers, columns = cgutils.unpack_tuple(builder, arguments[3])
-        vector, word = MACHINE_VECTORS[c.dtype], columns.type
+        vector, word = machine_vector(c.dtype), columns.type
         roomy = "+avx512f" in context.codegen().magic_tuple()[2]  # 32 registers, of a vector each
         done = word(0)
         for height, vectors in ((4, 4), (8, 1)) if roomy else ((6, 1),):

@@ -21,6 +21,8 @@ from numba.extending import (
 
 from tilewalk_core.jit.compiler import slips
 from tilewalk_core.jit.compiler.calls import method_of
+from tilewalk_core.jit.compiler.lanes import LanesType
+from tilewalk_core.jit.lanes import Lanes
 from tilewalk_core.jit.packing import Packed, Structure
 
 WORD = ir.IntType(64)
@@ -53,10 +55,14 @@ def type_of(structure: Structure) -> types.Type:
         )
         return numba.typeof((structure if number is np.generic else number)(0))
     cls, *details = structure
+    if cls is Lanes:
+        return LanesType(*details)
     if cls is np.ndarray:
         dtype, ndim, contiguous, writeable = details
-        item = numba.from_dtype(np.dtype(dtype))
-        return types.Array(item, ndim, "C" if contiguous else "A", readonly=not writeable)
+        of_numbers = isinstance(dtype, str)  # LLVM would expect lanes to align to their whole size
+        item = numba.from_dtype(np.dtype(dtype)) if of_numbers else type_of(dtype)
+        layout = "C" if contiguous else "A"
+        return types.Array(item, ndim, layout, readonly=not writeable, aligned=of_numbers)
     fields = list(map(type_of, details))
     if cls is Packed:
         return _PackedType(*fields)
@@ -68,6 +74,8 @@ def _word_count(kind: Any) -> int:
         return kind.words
     if isinstance(kind, types.BaseTuple):
         return sum(map(_word_count, kind))
+    if isinstance(kind, LanesType):
+        return kind.count
     return 5 + 2 * kind.ndim if isinstance(kind, types.Array) else 1
 
 
@@ -81,8 +89,9 @@ def read(context: Any, builder: Any, kind: Any, words: Any, offset: int) -> Any:
     if isinstance(kind, _PartType):
         return place
     number = types.float64 if isinstance(kind, types.Float) else types.int64
-    stored = kind if isinstance(kind, types.Array | _PackedType) else number
-    value = builder.load(builder.bitcast(place, context.get_value_type(stored).as_pointer()))
+    stored = kind if isinstance(kind, types.Array | _PackedType | LanesType) else number
+    pointer = builder.bitcast(place, context.get_value_type(stored).as_pointer())
+    value = builder.load(pointer, align=8)
     # No kernel writes here, so the compiler may load a word once, or again, as suits it.
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return context.cast(builder, value, stored, kind)
