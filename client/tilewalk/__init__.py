@@ -19,6 +19,7 @@ from tilewalk.errors import (
     Unreachable,
     WaitTimeout,
 )
+from tilewalk_core.base.garbage import collection_paused
 
 if TYPE_CHECKING:
     from tilewalk._agent import Agent, load_agent
@@ -78,7 +79,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(importlib.import_module(f"tilewalk.{module}"), name)
+            with collection_paused():
+                return getattr(importlib.import_module(f"tilewalk.{module}"), name)
     raise AttributeError(f"module 'tilewalk' has no attribute {name!r}")
 
 

@@ -1,4 +1,7 @@
-"""Experiments, traces and analyses in this process, with no server or database."""
+"""Experiments, traces and analyses in this process, with no server or database.
+
+What a run does not need is imported where it is used, since people wait for every import.
+"""
 
 import contextlib
 from functools import partial
@@ -12,15 +15,11 @@ from tilewalk._result import Result, as_json
 from tilewalk._settings import settings
 from tilewalk._specs import Changes, Source
 from tilewalk.errors import InvalidInput
-from tilewalk_core.analyses import analysis
-from tilewalk_core.analyses import features as listing
-from tilewalk_core.analyses.request import AnalysisSpec
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.spec import ExperimentSpec, Plan, plan_experiment
 from tilewalk_core.jit.kernels import SWITCHED_OFF
-from tilewalk_core.results import comparison, reports, values
+from tilewalk_core.results import reports
 from tilewalk_core.results.dataset import Dataset
-from tilewalk_core.traces import trace as tracing
 from tilewalk_grader.errors import as_invalid_input
 
 
@@ -50,6 +49,8 @@ def result_of(dataset: Dataset, seconds: float) -> Result:
 @as_invalid_input()
 def trace(spec: Source, changes: Changes = None) -> Trace:
     """Replay or sample episodes, and get every update."""
+    from tilewalk_core.traces import trace as tracing
+
     parsed = tracing.TraceSpec.parse(_specs.trace_body(spec, changes))
     return Trace(as_json(tracing.trace(parsed, settings().limits)))
 
@@ -57,6 +58,9 @@ def trace(spec: Source, changes: Changes = None) -> Trace:
 @as_invalid_input()
 def analyse(spec: Source, changes: Changes = None) -> Analysis:
     """Solve a finite environment exactly."""
+    from tilewalk_core.analyses import analysis
+    from tilewalk_core.analyses.request import AnalysisSpec
+
     parsed = AnalysisSpec.parse(_specs.analysis_body(spec, changes))
     report = as_json(analysis.analyse(parsed, settings().limits))
     return Analysis(report, partial(_picture, "analysis_chart", parsed))
@@ -65,6 +69,8 @@ def analyse(spec: Source, changes: Changes = None) -> Analysis:
 @as_invalid_input()
 def features(spec: Source, changes: Changes = None) -> Features:
     """The feature vectors that an `approximator` gives some `states` of a problem or a box."""
+    from tilewalk_core.analyses import features as listing
+
     parsed = listing.FeaturesSpec.parse(_specs.load_spec(spec, changes))
     report = as_json(listing.features(parsed, settings().limits))
     return Features(report, partial(_picture, "features_chart", parsed))
@@ -110,8 +116,12 @@ class _InMemory:
             case "weights":
                 return reports.weights(self._dataset)
             case "values":
+                from tilewalk_core.results import values
+
                 return values.values(self._dataset, settings().limits, **options)
             case _:
+                from tilewalk_core.results import comparison
+
                 wanted = comparison.ComparisonSpec.parse(options)
                 return comparison.compare(self._dataset, wanted).model_dump()
 

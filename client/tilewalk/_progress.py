@@ -5,8 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 Report = Callable[[float], object]
 Progress = bool | Report
 """True for a bar in a terminal or a notebook, or a function to call with the share done, 0 to 1."""
@@ -20,15 +18,11 @@ def reporter(progress: Progress) -> Iterator[Report]:
         yield progress
         return
     watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    hidden = not (progress and watched)
+    if not (progress and watched):
+        yield lambda _done: None
+        return
+    from tqdm import tqdm
+
     ncols, nrows = shutil.get_terminal_size()  # or tqdm shows nothing where the size reads as 0
-    with tqdm(
-        total=1,
-        bar_format=LAYOUT,
-        leave=False,
-        miniters=0,
-        disable=hidden,
-        ncols=ncols,
-        nrows=nrows,
-    ) as bar:
+    with tqdm(total=1, bar_format=LAYOUT, leave=False, miniters=0, ncols=ncols, nrows=nrows) as bar:
         yield lambda done: bar.update(done - bar.n)

@@ -1,5 +1,7 @@
 """What commands share: options, printing, and turning errors into exit codes."""
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -29,6 +31,7 @@ class Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        atexit.register(gc.freeze)  # or exiting would search every module for garbage
         return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -17,6 +17,7 @@ from tilewalk.cli.common import (
     warn,
 )
 from tilewalk.cli.saving import Files, compare_option, plot_option, save_options, say_comparison
+from tilewalk_core.base.garbage import collection_paused
 
 Changes = dict[str, Any]
 
@@ -63,8 +64,8 @@ def run(
         say_json(experiment.json) if as_json else say(experiment.id)
     else:
         if wanted.plot and not server:
-            from tilewalk._local import check_plot
-
+            with collection_paused():
+                from tilewalk._local import check_plot
             check_plot(spec, changes, chart=wanted.chart, metric=wanted.metric)
         result = _place(server).run(spec, changes)
         if result.id:

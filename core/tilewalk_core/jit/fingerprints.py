@@ -9,6 +9,7 @@ import enum
 import functools
 import hashlib
 import inspect
+import struct
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -21,6 +22,8 @@ MARK = "_tilewalk_mark"
 
 VERSIONED = (*sys.stdlib_module_names, "numpy", "numba", "scipy")
 """What these hold is settled by the versions that name the cache's folder."""
+
+LOAD_GLOBAL, RAISE = dis.opmap["LOAD_GLOBAL"], dis.opmap["RAISE_VARARGS"]
 
 
 def mark_of(definition: Any) -> str | None:
@@ -110,22 +113,32 @@ class Fingerprints:
 def _read(code: CodeType, file: str) -> tuple[str, list[str], list[str]]:
     """What some code does, whatever its comments and place, and its globals and attributes."""
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
-    does: list[Any] = [counts, code.co_flags, code.co_varnames, code.co_exceptiontable]
+    does: list[Any] = [counts, code.co_flags, code.co_code, code.co_exceptiontable]
+    does += code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
     names: list[str] = []
     attributes = list(code.co_names)
-    for instruction in dis.get_instructions(code):
-        operand = instruction.argval
-        if instruction.opcode in dis.hasconst and instruction.arg is not None:
-            operand = code.co_consts[instruction.arg]
-        if isinstance(operand, CodeType):
-            operand, inner_names, inner_attributes = _read(operand, file)
-            names, attributes = names + inner_names, attributes + inner_attributes
-        elif instruction.opname == "LOAD_GLOBAL":
-            names.append(operand)
-        elif instruction.opname == "RAISE_VARARGS":  # the error tells where it was raised
-            operand = file, instruction.positions
-        shown = sorted(map(repr, operand)) if isinstance(operand, frozenset) else operand
-        # The same operand can stand for two comparisons, so `arg` counts too, unless an index.
-        indexed = instruction.opcode in dis.hasconst
-        does.append((instruction.opname, shown, None if indexed else instruction.arg))
+    for position, operation, argument in _instructions(code):
+        if operation in dis.hasconst:
+            constant = code.co_consts[argument]
+            if isinstance(constant, CodeType):
+                constant, inner_names, inner_attributes = _read(constant, file)
+                names, attributes = names + inner_names, attributes + inner_attributes
+            does.append(
+                sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+            )
+        elif operation == LOAD_GLOBAL:
+            names.append(code.co_names[argument >> 1])
+        elif operation == RAISE:  # the error tells where it was raised
+            does.append((file, list(code.co_positions())[position]))
     return repr(does), names, attributes
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[int, int, int]]:
+    """Each one's position, operation and argument. `dis.get_instructions` is ten times slower."""
+    carried = 0
+    for position, (operation, argument) in enumerate(struct.iter_unpack("BB", code.co_code)):
+        if operation == dis.EXTENDED_ARG:
+            carried = (carried | argument) << 8
+        elif operation:  # or it is padding
+            yield position, operation, carried | argument
+            carried = 0

@@ -13,6 +13,7 @@ import numpy as np
 from cachetools import cached
 
 from tilewalk_core.base.errors import PartError, Place
+from tilewalk_core.base.garbage import collection_paused
 from tilewalk_core.jit import wording
 from tilewalk_core.jit.cache import CacheEntry, cache_folder
 from tilewalk_core.jit.callbacks import CallbackFailed, cause_of_failure
@@ -89,9 +90,10 @@ def _kernel(function: Kernel, structure: Structure, _outside: str) -> Kernel:
 
 
 def _compile(function: Kernel, structure: Structure) -> MachineCode:
-    from tilewalk_core.jit.compiler.linking import machine_code
+    with collection_paused():
+        from tilewalk_core.jit.compiler.linking import machine_code
 
-    code: MachineCode = machine_code(function, structure)
+        code: MachineCode = machine_code(function, structure)
     return code
 
 

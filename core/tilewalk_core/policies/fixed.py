@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from tilewalk_core.approximators import AnyApproximator
 from tilewalk_core.approximators.base import Approximator
@@ -162,7 +162,7 @@ class GivenSoftmax(Policy):
         return Estimator(encoder, theta, PlainSteps(), new_counters(EPISODES))
 
     def table(self, environment: Environment) -> Floats:
-        return np.asarray(softmax(self.outputs(environment), axis=1))
+        return np.asarray(scipy.special.softmax(self.outputs(environment), axis=1))
 
     def outputs(self, environment: Environment) -> Floats:
         """states × actions, for a finite environment."""

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, Field
-from scipy.special import stdtrit
 
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.statistics import mean_and_stderr
@@ -45,7 +45,7 @@ def independent_difference(a: Floats, b: Floats, confidence: float) -> Estimate:
 
 def stderrs_each_way(freedom: float, confidence: float) -> float:
     """How far an interval reaches from its mean, in standard errors."""
-    return -float(stdtrit(freedom, (1 - confidence) / 2))
+    return -float(scipy.special.stdtrit(freedom, (1 - confidence) / 2))
 
 
 def _estimate(value: float, stderr: float, freedom: float, confidence: float) -> Estimate:
