@@ -10,10 +10,10 @@ from tilewalk_core.learning.algorithm import Critic, Learner, PolicyGradient
 from tilewalk_core.learning.average_reward import DEFAULT_BETA, AverageReward, new_average_reward
 from tilewalk_core.learning.builder import Builder
 from tilewalk_core.learning.discount import PolicyDiscount
-from tilewalk_core.learning.eligibility import Eligibility
 from tilewalk_core.learning.entropy import Bonus
 from tilewalk_core.learning.log import Log
 from tilewalk_core.learning.setup import Role, Setup
+from tilewalk_core.learning.traces import Trace
 from tilewalk_core.learning.values import ValueFunction
 from tilewalk_core.learning.world import Step, World
 from tilewalk_core.policies.base import Differentiable
@@ -33,8 +33,8 @@ class ActorCriticLearner(NamedTuple):
     gamma: float
     lambda_: float
     lambda_w: float
-    z: Eligibility
-    z_w: Eligibility
+    z: Trace
+    z_w: Trace
     average: AverageReward
 
     def episode(self, world: World, log: Log | None) -> None:
@@ -46,6 +46,8 @@ class ActorCriticLearner(NamedTuple):
             S_next, R, terminated, truncated = world.step(S, A)
             self.learn(t, (S, A, R, S_next), terminated, log)
             if terminated or truncated:
+                self.z.flush()
+                self.z_w.flush()
                 return
             S, t = S_next, t + 1
 
@@ -58,15 +60,16 @@ class ActorCriticLearner(NamedTuple):
         x, x_w = policy.h.features(S), v.features(S)
         delta = v.error(target, x_w)  # δ ← R − R̄ + γ v̂(S′, w) − v̂(S, w)
         self.z_w.decay(self.gamma, self.lambda_w)
-        self.z_w.accumulate(x_w, 1.0)  # zʷ ← γλʷzʷ + ∇v̂(S, w)
+        z_w = self.z_w.accumulate(x_w, 1.0)  # zʷ ← γλʷzʷ + ∇v̂(S, w)
         self.z.decay(self.gamma, self.lambda_)
-        self.z.accumulate_all(x, policy.log_slopes(x, A), gamma_t)  # zᶿ ← γλᶿzᶿ + γᵗ ∇ln π(A | S)
+        slopes = policy.log_slopes(x, A)
+        z = self.z.accumulate_all(x, slopes, gamma_t)  # zᶿ ← γλᶿzᶿ + γᵗ ∇ln π(A | S)
         if log is not None:
             log.policy_update(t, policy, x, target, alpha, gamma_t, critic=(x_w, alpha_w))
         self.average.update(delta)  # R̄ ← R̄ + βδ
-        self.z_w.move_weights(alpha_w, delta)  # w ← w + αʷδzʷ
+        z_w.move_weights(alpha_w, delta)  # w ← w + αʷδzʷ
         self.bonus.join_next_step(policy, x, alpha, gamma_t)
-        self.z.move_weights(alpha, delta)  # θ ← θ + αδzᶿ
+        z.move_weights(alpha, delta)  # θ ← θ + αδzᶿ
 
 
 class ActorCritic(PolicyGradient):
@@ -117,13 +120,16 @@ class ActorCritic(PolicyGradient):
         return float(self.lambda_), float(critic)
 
     def build(self, builder: Builder) -> Learner:
+        lambda_, lambda_w = self.lambdas()
+        z, z_w = builder.trace(lambda_), builder.trace(lambda_w, "critic_weights")
         return ActorCriticLearner(
             *self.parts(builder),
             self.bonus(builder),
             *self.critic.parts(builder),
             builder.gamma,
-            *self.lambdas(),
-            builder.eligibility(),
-            builder.eligibility("critic_weights"),
+            lambda_,
+            lambda_w,
+            z,
+            z_w,
             new_average_reward(builder, self.beta or 0.0),
         )

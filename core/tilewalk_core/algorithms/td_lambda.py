@@ -11,9 +11,10 @@ from tilewalk_core.exact.fixed_points import Target, lambda_target
 from tilewalk_core.jit.parts import part
 from tilewalk_core.learning.algorithm import ActionValueControl, Learner, Prediction, ValueMethod
 from tilewalk_core.learning.builder import Builder
-from tilewalk_core.learning.eligibility import Accumulating, Eligibility, Replacing
+from tilewalk_core.learning.eligibility import Accumulating, Replacing
 from tilewalk_core.learning.log import Log
 from tilewalk_core.learning.setup import Setup
+from tilewalk_core.learning.traces import Trace
 from tilewalk_core.learning.values import ValueFunction
 from tilewalk_core.learning.world import SarsaStep, World
 from tilewalk_core.limits import Limits
@@ -30,7 +31,7 @@ class TdLambdaLearner(NamedTuple):
     alpha: Rate
     gamma: float
     lambda_: float
-    z: Eligibility
+    z: Trace
     kind_of_trace: Accumulating | Replacing
 
     def episode(self, world: World, log: Log | None) -> None:
@@ -42,16 +43,17 @@ class TdLambdaLearner(NamedTuple):
             A_next = A if terminated else world.act(self.policy, S_next)
             self.learn(t, (S, A, R, S_next, A_next), terminated, log)
             if terminated or truncated:
+                self.z.flush()
                 return
             S, A, t = S_next, A_next, t + 1
 
     def learn(self, t: int, step: SarsaStep, terminated: bool, log: Log | None) -> None:
-        q, z, alpha, (S, A, R, S_next, A_next) = self.q, self.z, self.alpha.now(), step
+        q, alpha, (S, A, R, S_next, A_next) = self.q, self.alpha.now(), step
         target = R if terminated else R + q.bootstrap(self.gamma, q.action_features(S_next, A_next))
         x = q.action_features(S, A)
         delta = q.error(target, x)  # δ ← R + γ q̂(S′, A′, w) − q̂(S, A, w)
-        z.decay(self.gamma, self.lambda_)
-        self.kind_of_trace.enter(z, x)  # z ← γλz + ∇q̂(S, A, w), if it accumulates
+        self.z.decay(self.gamma, self.lambda_)
+        z = self.kind_of_trace.enter(self.z, x)  # z ← γλz + ∇q̂(S, A, w), if it accumulates
         if log is not None:
             log.td_update(t, x, target, alpha)
         z.move_weights(alpha, delta)  # w ← w + αδz
@@ -87,7 +89,8 @@ class EligibilityMethod(ValueMethod):
         return 0
 
     def build(self, builder: Builder) -> Learner:
-        parts = *self.parts(builder), builder.gamma, float(self.lambda_), builder.eligibility()
+        z = builder.trace(self.lambda_)
+        parts = *self.parts(builder), builder.gamma, float(self.lambda_), z
         if self.trace == "true_online":
             return TrueOnlineLearner(*parts, Q_old=builder.zeros(1))
         if self.trace == "replacing":

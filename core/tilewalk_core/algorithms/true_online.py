@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.jit.parts import part
-from tilewalk_core.learning.eligibility import Eligibility
 from tilewalk_core.learning.log import Log
+from tilewalk_core.learning.traces import Trace
 from tilewalk_core.learning.values import ValueFunction
 from tilewalk_core.learning.world import SarsaStep, World
 from tilewalk_core.policies.base import Actor
@@ -21,7 +21,7 @@ class TrueOnlineLearner(NamedTuple):
     alpha: Rate
     gamma: float
     lambda_: float
-    z: Eligibility
+    z: Trace
     Q_old: Floats
 
     def episode(self, world: World, log: Log | None) -> None:
@@ -34,16 +34,17 @@ class TrueOnlineLearner(NamedTuple):
             A_next = A if terminated else world.act(self.policy, S_next)
             self.learn(t, (S, A, R, S_next, A_next), terminated, log)
             if terminated or truncated:
+                self.z.flush()
                 return
             S, A, t = S_next, A_next, t + 1
 
     def learn(self, t: int, step: SarsaStep, terminated: bool, log: Log | None) -> None:
-        q, z, alpha, (S, A, R, S_next, A_next) = self.q, self.z, self.alpha.now(), step
+        q, alpha, (S, A, R, S_next, A_next) = self.q, self.alpha.now(), step
         Q_next = 0.0 if terminated else q.value(q.action_features(S_next, A_next))
         x, target = q.action_features(S, A), R + self.gamma * Q_next
         delta, correction = q.error(target, x), self.correction(q.value(x), self.Q_old[0])
-        z.decay(self.gamma, self.lambda_)
-        z.accumulate_dutch(x, alpha)  # z ← γλz + (1 − αγλ zᵀx) x
+        self.z.decay(self.gamma, self.lambda_)
+        z = self.z.accumulate_dutch(x, alpha)  # z ← γλz + (1 − αγλ zᵀx) x
         if log is not None:
             log.td_update(t, x, target, alpha, old_estimate=self.Q_old[0])
         z.move_weights(alpha, delta + correction)  # w ← w + α (δ + Q − Q_old) z

@@ -68,12 +68,18 @@ class Batch:
 
     @repeatable()
     def __init__(
-        self, config: Config, runs: range, siblings: Sequence[Config] = (), lanes: int = 1
+        self,
+        config: Config,
+        runs: range,
+        siblings: Sequence[Config] = (),
+        lanes: int = 1,
+        *,
+        plain_traces: bool = False,
     ) -> None:
         self.config, self.runs, self._lanes = config, runs, lanes
         self._configs = [config, *siblings]
         # Spare lanes repeat a config, so that the runs still end when all have diverged.
-        self._runners = new_runners((self._configs * lanes)[:lanes], runs)
+        self._runners = new_runners((self._configs * lanes)[:lanes], runs, plain_traces)
         self._started = list(self._runners.items)
         self._entry: Callable[..., None] = learn
         self._arguments: tuple[Any, ...] = (self._runners,)

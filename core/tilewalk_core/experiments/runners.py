@@ -16,10 +16,10 @@ from tilewalk_core.experiments.siblings import in_lanes
 from tilewalk_core.jit.lanes import zeros_in_lanes
 from tilewalk_core.jit.packing import Packed
 from tilewalk_core.learning.builder import Builder
-from tilewalk_core.learning.world import Unobserved
 from tilewalk_core.markov.solvers import Unsolved
 from tilewalk_core.primitives.randomness import stream_seed
 from tilewalk_core.runtime import earnings, metrics
+from tilewalk_core.runtime.lazy_weights import between_steps
 from tilewalk_core.runtime.performance import performance
 from tilewalk_core.runtime.recorder import COLUMNS, TOTALS, Recorder, Snapshots
 from tilewalk_core.runtime.runner import COUNTERS, Runner
@@ -27,7 +27,9 @@ from tilewalk_core.runtime.runner import COUNTERS, Runner
 DRAWS_AT_A_TIME = 256
 
 
-def new_runners(configs: Sequence[Config], runs: Sequence[int]) -> Packed[Runner]:
+def new_runners(
+    configs: Sequence[Config], runs: Sequence[int], plain_traces: bool = False
+) -> Packed[Runner]:
     """They share the runs to be done, and record them in the same arrays. A config is a lane."""
     config, lanes = configs[0], len(configs)
     algorithm = in_lanes(configs) if lanes > 1 else config.algorithm
@@ -37,13 +39,14 @@ def new_runners(configs: Sequence[Config], runs: Sequence[int]) -> Packed[Runner
     runners: list[Runner] = []
     for _ in range(runners_for(config, len(runs), lanes)):
         builder = Builder(config, config.steps, DRAWS_AT_A_TIME, lanes)
+        builder.plain_traces = plain_traces
         learner = algorithm.build(builder)
         metric = _new_metric(config, builder, truth)
         if runners:
             recorder = _sharing(runners[0].recorder, config, builder, metric)
         else:
             recorder = _new_recorder(config, runs, builder, metric)
-        world = builder.simulation(recorder if builder.in_steps else Unobserved())
+        world = builder.simulation(between_steps(recorder, builder))
         memory, done = tuple(builder.memory), np.zeros(COUNTERS, np.int64)
         episodes = NEVER if builder.in_steps else config.length
         runners.append(Runner(learner, world, recorder, memory, episodes, seeds, next_run, done))

@@ -98,7 +98,7 @@ def runs_of(config: Config, count: int) -> list[range]:
 def curves_of(config: Config, runs: range) -> Floats:
     """runs × points, of the config's one metric."""
     assert config.metrics
-    batch = Batch(config.replace(seed=SEED), runs)
+    batch = Batch(config.replace(seed=SEED), runs, plain_traces=True)
     batch.compile()
     batch.run()
     return np.asarray(batch.results().curves[config.metrics[0]])

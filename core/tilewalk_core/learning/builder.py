@@ -17,6 +17,7 @@ from tilewalk_core.jit.vectors import padded
 from tilewalk_core.learning.eligibility import Eligibility, new_eligibility
 from tilewalk_core.learning.returns import Returns
 from tilewalk_core.learning.setup import Setup
+from tilewalk_core.learning.traces import Trace, quickest_trace
 from tilewalk_core.learning.trajectory import ENDLESS, Trajectory, new_trajectory
 from tilewalk_core.learning.values import SecondaryWeights
 from tilewalk_core.learning.world import Observer, Simulation
@@ -63,7 +64,9 @@ class Builder:
         self.counters = new_counters(STEPS if self.in_steps else EPISODES)
         self.rng = new_stream(draws_at_a_time)
         self.learned: dict[str, Learned] = {}
-        self.eligibilities: dict[str, Eligibility] = {}
+        self.eligibilities: dict[str, Trace] = {}
+        # Grading sets this: its mistakes change z and w directly, and its last bits must stay.
+        self.plain_traces = False
         self.copies: list[tuple[Floats, Approximator]] = []
         self.memory: list[Floats] = []
         self.average_reward = self.zeros(1)  # R̄, for the methods that learn it
@@ -75,6 +78,9 @@ class Builder:
 
     def estimator(self, name: str) -> Estimator:
         """The estimator for one of the algorithm's roles."""
+        return self.learned[name].estimator if name in self.learned else self.new_estimator(name)
+
+    def new_estimator(self, name: str) -> Estimator:
         roles = self.setup.roles()
         assert list(roles).index(name) == len(self.learned), "results rely on the roles' order"
         _, approximator, outputs, optimizer = roles[name]
@@ -119,7 +125,19 @@ class Builder:
     def eligibility(self, name: str = "weights") -> Eligibility:
         """An eligibility trace for the weights of that name, which must be built first."""
         approximator, _, estimator, _ = self.learned[name]
-        return self.eligibilities.setdefault(name, new_eligibility(approximator, estimator))
+        z = self.eligibilities[name] = new_eligibility(approximator, estimator)
+        return z
+
+    def trace(self, lambda_: float, name: str = "weights") -> Trace:
+        """The quickest one that decays by γλ. It must be asked for before its weights are."""
+        assert name not in self.learned, "a lazy trace changes how the weights are read"
+        estimator, role = self.estimator(name), self.setup.roles()[name]
+        if self.plain_traces:
+            return self.eligibility(name)
+        z = quickest_trace(self.setup, role, estimator, lambda_, self.zeros)
+        self.eligibilities[name] = z
+        self.learned[name] = self.learned[name]._replace(estimator=z.of)
+        return z
 
     def given_policy(self) -> Chooser:
         """The policy that a prediction method evaluates."""

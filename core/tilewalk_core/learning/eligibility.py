@@ -1,6 +1,6 @@
 """The eligibility trace z (§12.2), at a cost in proportion to its live entries."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -100,6 +100,9 @@ class Eligibility(NamedTuple):
             store(self.z, self.live.live_start(k), broadcast(0.0))
         self.live.grow_older(self.z, 0.0)
 
+    def flush(self) -> None:
+        """The episode is over. Only a lazy trace has anything left to do."""
+
     def decay(self, gamma: float, lambda_: float) -> None:
         """z ← γλz, with zeros in place of what would soon be subnormal."""
         factor = gamma * lambda_
@@ -109,22 +112,25 @@ class Eligibility(NamedTuple):
             store(self.z, at, where_positive(z * z - NEGLIGIBLE * NEGLIGIBLE, z))
         self.live.grow_older(self.z, factor)
 
-    def accumulate(self, x: Features, scale: float) -> None:
+    def accumulate(self, x: Features, scale: float) -> Self:
         """z ← z + scale · ∇v̂(s, w)"""
         self.live.revive(x[0], x[1])
         x[0].add_gradient(self.of.w, x[1], scale, self.z)
+        return self
 
-    def accumulate_dutch(self, x: Features, alpha: float) -> None:
+    def accumulate_dutch(self, x: Features, alpha: float) -> Self:
         """z ← z + (1 − α zᵀx) x (12.11), where features are linear. With αᵢ, it is Σ αᵢzᵢxᵢ."""
-        self.accumulate(x, 1.0 - alpha * x[0].output(self.of.stepper.per_alpha(self.z), x[1]))
+        overlap = x[0].output(self.of.stepper.per_alpha(self.z), x[1])
+        return self.accumulate(x, 1.0 - alpha * overlap)
 
-    def accumulate_all(self, x: Encoding, shares: Floats, scale: float) -> None:
+    def accumulate_all(self, x: Encoding, shares: Floats, scale: float) -> Self:
         """z ← z + scale · Σₐ sharesₐ ∇outputₐ"""
         for a in range(len(shares)):
             self.live.revive(x, a)
         x.add_gradients(self.of.w, shares, scale, self.z)
+        return self
 
-    def set_active(self, x: Any, a: int, level: float) -> None:
+    def set_active(self, x: Any, a: int, level: float) -> Self:
         """zᵢ ← level for each of output a's features that is on, where features are binary."""
         if level != 0:
             self.live.revive(x, a)
@@ -133,6 +139,7 @@ class Eligibility(NamedTuple):
             place, value = own.entry(k)
             if value != 0:
                 self.z[unsigned(a * own.stride + place)] = level
+        return self
 
     def move_weights(self, alpha: float, error: float) -> None:
         """w ← w + α · error · z"""
@@ -142,25 +149,28 @@ class Eligibility(NamedTuple):
             add_scaled(into, at, scale * error, self.z, at, 1)
         self.of.finish_update(alpha, scale * error)
 
+    def entries(self) -> Floats:
+        return self.z
+
 
 @part
 class Accumulating(NamedTuple):
     unused: bool = False
 
-    def enter(self, z: Eligibility, x: Features) -> None:
+    def enter(self, z: Any, x: Features) -> Any:
         """z ← z + ∇v̂(S, w) (12.5)"""
-        z.accumulate(x, 1.0)
+        return z.accumulate(x, 1.0)
 
 
 @part
 class Replacing(NamedTuple):
     cleared_actions: int
 
-    def enter(self, z: Eligibility, x: Features) -> None:
+    def enter(self, z: Any, x: Features) -> Any:
         """zᵢ ← 1 where xᵢ = 1 (12.12)"""
         for other in range(self.cleared_actions):
             z.set_active(x[0], other, 0.0)
-        z.set_active(x[0], x[1], 1.0)
+        return z.set_active(x[0], x[1], 1.0)
 
 
 def new_eligibility(approximator: Approximator, estimator: Estimator) -> Eligibility:

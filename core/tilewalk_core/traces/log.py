@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from tilewalk_core.approximators.encoder import Encoding
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.learning.builder import Builder
+from tilewalk_core.learning.lazy_trace import LazyTrace
 from tilewalk_core.learning.minibatch import Minibatch
+from tilewalk_core.learning.one_step_trace import OneStepTrace
 from tilewalk_core.learning.transitions import Transitions
 from tilewalk_core.learning.values import Features
 from tilewalk_core.learning.world import World
@@ -71,9 +73,11 @@ class RowLog:
         into = np.zeros_like(policy.h.w)
         x.add_gradients(policy.h.w, policy.log_slopes(x, self.world.steps.actions[t]), 1.0, into)
         log_gradient = self._visible("weights", into)
-        self._add(gradient=log_gradient, eligibility=log_gradient, trace=self._trace("weights"))
+        z = self._trace("weights", discount * log_gradient)
+        self._add(gradient=log_gradient, eligibility=log_gradient, trace=z)
         if critic:
-            gradient, z = self._gradient("critic_weights", critic[0]), self._trace("critic_weights")
+            gradient = self._gradient("critic_weights", critic[0])
+            z = self._trace("critic_weights", gradient)
             self._add(critic_alpha=critic[1], critic_gradient=gradient, critic_trace=z)
 
     def minibatch_update(
@@ -114,7 +118,7 @@ class RowLog:
     def close(self) -> None:
         if self.rows and "weights" not in self.rows[-1]:
             self._add(**{name: self._visible("weights", x) for name, x in self._afterward.items()})
-            self._add(**{name: each.visible() for name, each in self._builder.learned.items()})
+            self._add(**{name: self._weights(name) for name in self._builder.learned})
             if self._algorithm.averages_reward():
                 self._add(average_reward=self._builder.average_reward[0])
 
@@ -141,7 +145,8 @@ class RowLog:
         estimate = self._estimate("weights", x)
         self._add(target=target, estimate=estimate, error=target - estimate)
         self.rows[-1]["alpha"] = None if alpha is None else float(alpha)
-        self._add(gradient=self._gradient("weights", x), trace=self._trace("weights"))
+        gradient = self._gradient("weights", x)
+        self._add(gradient=gradient, trace=self._trace("weights", gradient))
         self._add(**more)
 
     def _add(self, **quantities: Any) -> None:
@@ -169,9 +174,18 @@ class RowLog:
     def _gradient(self, name: str, x: Features) -> Floats:
         return self._visible(name, self._builder.learned[name].estimator.gradient(*x))
 
-    def _trace(self, name: str) -> Floats | None:
-        eligibility = self._builder.eligibilities.get(name)
-        return self._visible(name, eligibility.z) if eligibility else None
+    def _trace(self, name: str, latest: Floats) -> Floats | None:
+        """z, if there is one, given the `latest` vector to enter it."""
+        z = self._builder.eligibilities.get(name)
+        if isinstance(z, OneStepTrace):
+            return latest
+        return self._visible(name, z.entries()) if z else None
+
+    def _weights(self, name: str) -> Floats:
+        z = self._builder.eligibilities.get(name)
+        if isinstance(z, LazyTrace):
+            return self._visible(name, z.weights())
+        return self._builder.learned[name].visible()
 
     def _visible(self, name: str, inside: Floats) -> Floats:
         """An array laid out like those weights on each axis, in the order that callers see."""

@@ -64,7 +64,7 @@ class TraceSpec(Method):
         return super().resolved(limits)
 
 
-def trace(spec: TraceSpec, limits: Limits) -> dict[str, Any]:
+def trace(spec: TraceSpec, limits: Limits, plain_traces: bool = False) -> dict[str, Any]:
     spec = spec.resolved(limits)
     numbers_per_step = traced_numbers(spec)
     if isinstance(spec.episodes, list):
@@ -80,6 +80,7 @@ def trace(spec: TraceSpec, limits: Limits) -> dict[str, Any]:
         world = witness = Witness(builder.simulation(Unobserved()), limits, numbers_per_step)
         episodes, count = witness.episodes, length
 
+    builder.plain_traces = plain_traces
     learner, log = spec.algorithm.build(builder), RowLog(spec, builder)
     start_first_run(builder)
     initial = {f"initial_{name}": w for name, w in weights_of(builder).items()}

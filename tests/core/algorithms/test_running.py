@@ -116,7 +116,9 @@ def test_a_singular_matrix_is_divergence():
 
 def test_only_live_traces_are_kept_and_none_turns_subnormal():
     [config] = planned(spec(WALK | {"states": 10_000}, TABULAR, TD_LAMBDA, episodes=1)).configs
-    learner = config.algorithm.build(Builder(config))
+    builder = Builder(config)
+    builder.plain_traces = True
+    learner = config.algorithm.build(builder)
     z = learner.z
     for s in range(0, 10_000, 50):
         z.decay(1.0, 0.5)

@@ -1,5 +1,7 @@
 """Mistakes in the direction of an update: which gradient the weights move along."""
 
+from typing import Self
+
 from tilewalk_core.grading.mistakes.base import Mistake, Override, except_for, one_plain_step
 from tilewalk_core.grading.mistakes.seams import Gradients, Move, other_move
 from tilewalk_core.learning.eligibility import Eligibility
@@ -15,10 +17,11 @@ def _with_gradient_of_target(move: Move) -> None:
 class TargetInTrace(Override):
     applies_to = (Eligibility,)
 
-    def accumulate(self, x: Features, scale: float) -> None:
+    def accumulate(self, x: Features, scale: float) -> Self:
         super().accumulate(x, scale)
         if (x_next := self.context.notes["slopes"].x_next) is not None:
             super().accumulate(x_next, -self.context.builder.gamma * scale)
+        return self
 
 
 class NextStateUpdated(Override):
@@ -46,9 +49,10 @@ class NextStateUpdated(Override):
         if other := self.other(x, own_action=False):
             super().update(other, alpha, error)
 
-    def accumulate(self, x: Features, scale: float) -> None:
+    def accumulate(self, x: Features, scale: float) -> Self:
         if other := self.other(x, own_action=True):
             super().accumulate(other, scale)
+        return self
 
 
 def _next_state_screened(method: Method) -> bool:

@@ -1,7 +1,7 @@
 """Mistakes with eligibility traces and the λ-return."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from tilewalk_core.algorithms.lambda_return import LambdaReturnLearner
 from tilewalk_core.algorithms.true_online import TrueOnlineLearner
@@ -50,10 +50,11 @@ class StaleOldValue(Override):
 class ElementwiseDutch(Override):
     applies_to = (Eligibility,)
 
-    def accumulate_dutch(self, x: Features, alpha: float) -> None:
+    def accumulate_dutch(self, x: Features, alpha: float) -> Self:
         more = -alpha * self.z * self.of.gradient(*x) ** 2
         self.accumulate(x, 1.0)
         self.z[:] += more
+        return self
 
 
 def _current_state_only(move: Move) -> None:

@@ -1,5 +1,7 @@
 """Mistakes in a policy's gradient, and in REINFORCE's baseline."""
 
+from typing import Any
+
 import numpy as np
 
 from tilewalk_core.approximators.encoder import Encoding
@@ -84,8 +86,8 @@ class DiscountedBaseline(Override):
     def update(self, x: Features, alpha: float, error: float) -> None:
         super().update(x, alpha, self.context.builder.gamma**self.context.time * error)
 
-    def accumulate(self, x: Features, scale: float) -> None:
-        super().accumulate(x, self.context.builder.gamma**self.context.time * scale)
+    def accumulate(self, x: Features, scale: float) -> Any:
+        return super().accumulate(x, self.context.builder.gamma**self.context.time * scale)
 
 
 class FitsAdvantage(Override):

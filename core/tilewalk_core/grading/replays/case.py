@@ -115,6 +115,7 @@ class Case:
 
     def _built(self, method: Method) -> tuple[Builder, Learner]:
         builder = replay_builder(method, self.episodes, getattr(method, "steps", None))
+        builder.plain_traces = True
         learner = method.algorithm.build(builder)
         if not (hasattr(learner, "learn") or method.uses_model()):
             form = "must make each update in a method learn(self, t, …, log)"

@@ -19,7 +19,7 @@ def written_case(body: dict[str, Any], limits: Limits) -> Case:
     """An instructor's case, with sampled episodes and random starting weights written out."""
     spec = TraceSpec.parse(body).resolved(limits)
     limits.require("question_weights", spec.weight_count(), "approximator")
-    traced = trace(spec, limits)
+    traced = trace(spec, limits, plain_traces=True)
     for name, role in spec.roles().items():
         if name in ANSWERED:
             spec = with_initial_weights(spec, role.field, traced[f"initial_{name}"])

@@ -1,7 +1,7 @@
 """The parts with which the real algorithm runs on the code's own features and weights."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -75,11 +75,12 @@ class OwnBuilder(Builder):
         self, method: Method, features: dict[str, OwnFeatures], actions: int, power: float
     ):
         super().__init__(method)
+        self.plain_traces = True
         self._features, self._power = features, power
         if actions != self.actions.size:
             self.actions = Actions(actions)
 
-    def estimator(self, name: str) -> Estimator:
+    def new_estimator(self, name: str) -> Estimator:
         encoder = Encoder(self._features[name], self._power, self.zeros)
         outputs, size = next(iter(self._features[name].rows.values())).shape
         approximator, numbers = self.setup.roles()[name].approximator, self._features[name].numbers
@@ -102,8 +103,9 @@ class WholeTrace(Override):
     def decay(self, gamma: float, lambda_: float) -> None:
         self.z[:] *= gamma * lambda_
 
-    def set_active(self, x: Encoding, a: int, level: float) -> None:
+    def set_active(self, x: Encoding, a: int, level: float) -> Self:
         self.z[x.rows[a] != 0] = level
+        return self
 
     def move_weights(self, alpha: float, error: float) -> None:
         self.of.w[:] += alpha * error * self.of.stepper.per_alpha(self.z)
