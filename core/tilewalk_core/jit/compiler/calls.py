@@ -62,7 +62,7 @@ def _calls_of(name: object, function: Callable[[], Any], *receiver: types.Type) 
 @functools.cache
 def fragment(function: Callable[..., Any]) -> Any:
     """Numba's type for a method or step, which holds all that has been compiled of it."""
-    options = INLINED | {"forceinline": mark_of(function) != "noinline", "no_cpython_wrapper": True}
+    options = INLINED | {"forceinline": mark_of(function) != "noinline"}
     dispatcher = numba.njit(**options, boundscheck=not is_own(function))(function)
     _dispatchers.append(dispatcher)  # the type refers to it only weakly
     return types.Dispatcher(dispatcher)

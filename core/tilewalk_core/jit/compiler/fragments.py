@@ -8,33 +8,39 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core import typed_passes, untyped_passes
-from numba.core.codegen import JITCodeLibrary
+from numba.core.codegen import CodeLibrary, JITCodeLibrary
 from numba.core.compiler import CompilerBase
-from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.compiler_machinery import PassManager
 
 from tilewalk_core.jit.compiler import slips
+from tilewalk_core.jit.compiler.passes import passes_for
 
 
-class Library(JITCodeLibrary):  # type: ignore[misc]
-    def add_ir_module(self, module: ir.Module) -> None:
-        _keep_loops_rolled(module)
-        self._final_module.link_in(binding.parse_assembly(str(module)))
+class Fragment(JITCodeLibrary):  # type: ignore[misc]
+    """It holds text and never calls LLVM, which may be busy with another kernel."""
 
-
-class Fragment(Library):
-    environments: dict[str, Any] = {}
-    """The Python objects that its code uses, such as the text that it prints."""
+    def __init__(self, codegen: Any, name: str) -> None:
+        CodeLibrary.__init__(self, codegen, name)
+        self._linking_libraries: list[Any] = []
+        self._text = ""
+        self.environments: dict[str, Any] = {}
+        """The Python objects that its code uses, such as the text that it prints."""
 
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
             if function.blocks and "alwaysinline" not in function.attributes:  # marked `noinline`
                 function.attributes.add("noinline")
                 function.attributes.add("cold")
-        super().add_ir_module(module)
+            if function.blocks and not function.linkage:
+                function.linkage = "linkonce_odr"
+        _keep_loops_rolled(module)
+        self._text = str(module)
 
     def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return binding.parse_assembly(self._text)
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
@@ -42,8 +48,7 @@ class Fragment(Library):
 
     @property
     def codegen(self) -> Any:
-        # Numba asks for it only to plant a pointer in the machine code, which the kernel will do.
-        self.environments = {}
+        # Numba asks for it only to plant a pointer in the machine code, which loading will do.
         return SimpleNamespace(set_env=self.environments.__setitem__)
 
 
@@ -63,40 +68,6 @@ def _keep_loops_rolled(module: ir.Module) -> None:
                 block.terminator.set_metadata("llvm.loop", loop)
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class InferenceWithViews(typed_passes.NopythonTypeInference):  # type: ignore[misc]
-    """Lets a fragment return an array. Nothing is allocated, so Python owns all that it could."""
-
-    _name = "tilewalk_type_inference"
-
-    def run_pass(self, state: Any) -> Any:
-        context, state.targetctx = state.targetctx, state.targetctx.subtarget(enable_nrt=True)
-        try:
-            changed = super().run_pass(state)
-        finally:
-            state.targetctx = context
-        slips.check_types(state.func_ir, state.typemap)
-        return changed
-
-
-PASSES = (
-    untyped_passes.TranslateByteCode,
-    untyped_passes.FixupArgs,
-    untyped_passes.IRProcessing,
-    untyped_passes.InlineClosureLikes,
-    untyped_passes.DeadBranchPrune,
-    untyped_passes.GenericRewrites,
-    untyped_passes.ReconstructSSA,
-    InferenceWithViews,
-    typed_passes.PreLowerStripPhis,
-    typed_passes.IRLegalization,
-    typed_passes.AnnotateTypes,
-    typed_passes.NativeLowering,
-    typed_passes.NoPythonBackend,
-)
-"""Numba's other passes serve `with`, generators and whatever allocates. Parts use none."""
-
-
 class FragmentCompiler(CompilerBase):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         try:
@@ -107,13 +78,17 @@ class FragmentCompiler(CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.library = Fragment(state.targetctx.codegen(), state.func_id.func_name)
-        state.library.enable_object_caching()
         pipeline = PassManager("tilewalk")
-        for step in PASSES:
+        for step in passes_for(state.func_id.func):
             pipeline.add_pass(step, step.name())
         pipeline.finalize()
         return [pipeline]
 
 
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-INLINED = {**OPTIONS, "forceinline": True, "pipeline_class": FragmentCompiler}
+INLINED = {
+    **OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": FragmentCompiler,
+}

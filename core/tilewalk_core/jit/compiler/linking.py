@@ -32,8 +32,22 @@ def provide_helpers() -> None:
     cpu_target.target_context.refresh()
 
 
-@global_compiler_lock
 def machine_code(function: Callable[..., Any], structure: Structure) -> MachineCode:
+    """While LLVM optimises one kernel, without the GIL, another thread may begin on the next."""
+    with global_compiler_lock:
+        compiled = _outermost_fragment(function, structure)
+        module, environments = _linked(compiled)
+    codegen, result = compiled.target_context.codegen(), compiled.signature.return_type
+    _optimise(module, codegen)
+    return MachineCode(
+        codegen._tm.emit_object(module),
+        None if result == types.none else as_dtype(types.unliteral(result)).str,
+        _needs_numba(module),
+        _pointers(module, environments),
+    )
+
+
+def _outermost_fragment(function: Callable[..., Any], structure: Structure) -> Any:
     _forget_if_changed(function, structure)
     register_new_steps()
     dispatcher, arguments = fragment(function).dispatcher, tuple(map(type_of, structure[1:]))
@@ -41,21 +55,15 @@ def machine_code(function: Callable[..., Any], structure: Structure) -> MachineC
         dispatcher.compile(arguments)
     except NumbaError as error:
         raise slips.explained(error) from None
-    compiled = dispatcher.overloads[arguments]
-    module, environments = _linked(compiled)
-    codegen = compiled.target_context.codegen()
-    # Numba would make a round beforehand, to prune reference counts. Kernels have none.
+    return dispatcher.overloads[arguments]
+
+
+def _optimise(module: Any, codegen: Any) -> None:
+    """In one round. Numba would make another beforehand, to prune reference counts."""
     made = codegen._module_pass_manager()
     passes, *builder = made if isinstance(made, tuple) else [made]  # no builder before 0.62
     passes.run(module, *builder)
     module.verify()
-    pointers, result = _pointers(module, environments), compiled.signature.return_type
-    return MachineCode(
-        codegen._tm.emit_object(module),
-        None if result == types.none else as_dtype(types.unliteral(result)).str,
-        _needs_numba(module),
-        pointers,
-    )
 
 
 def _forget_if_changed(function: Callable[..., Any], structure: Structure) -> None:
@@ -73,7 +81,9 @@ def _linked(compiled: Any) -> tuple[Any, dict[str, Any]]:
     libraries = [compiled.library]
     environments: dict[str, Any] = {}
     for library in libraries:  # grows until it holds the callees' callees
-        module.link_in(library._get_module_for_linking(), preserve=True)
+        module.link_in(
+            library._get_module_for_linking(), preserve=not isinstance(library, Fragment)
+        )
         if isinstance(library, Fragment):
             libraries += dict.fromkeys(x for x in library._linking_libraries if x not in libraries)
             environments |= library.environments
