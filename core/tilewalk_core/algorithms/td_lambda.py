@@ -90,7 +90,7 @@ class EligibilityMethod(ValueMethod):
 
     def build(self, builder: Builder) -> Learner:
         z = builder.trace(self.lambda_)
-        parts = *self.parts(builder), builder.gamma, float(self.lambda_), z
+        parts = *self.parts(builder), builder.gamma, self.lambda_, z
         if self.trace == "true_online":
             return TrueOnlineLearner(*parts, Q_old=builder.zeros(1))
         if self.trace == "replacing":

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from tilewalk_core.base.arrays import Floats, Indices
 from tilewalk_core.jit.parts import Part, Size, part, size_of, unsigned
-from tilewalk_core.jit.vectors import WIDTH, add_scaled, dot
+from tilewalk_core.jit.vectors import WIDTH, add_scaled, dot, dot_by_entry
 
 
 class Vector(Protocol):
@@ -123,6 +123,26 @@ class Strip(NamedTuple):
     def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
         start = a * self.stride + self.place
         add_scaled(into, start, scale, self.values, self.first, size_of(self.blocks))
+
+
+@vector
+class Window(NamedTuple):
+    """A `Strip` without the zeros that fill its vectors, for weights that are `Lanes`."""
+
+    values: Floats
+    first: int
+    place: int
+    length: Size
+    stride: int
+
+    def entries(self) -> int:
+        return size_of(self.length)
+
+    def entry(self, k: int) -> tuple[int, float]:
+        return self.place + k, self.values[unsigned(self.first + k)]
+
+    def output(self, w: Floats, a: int) -> float:
+        return dot_by_entry(w, a * self.stride + self.place, self.values, self.first, self.length)
 
 
 @vector

@@ -1,5 +1,6 @@
 """v̂, q̂ or the preferences h: an approximator with its weights and its way of changing them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from tilewalk_core.approximators.encoder import Encoder, Encoding
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.spaces import State
-from tilewalk_core.jit.lanes import overflowed
 from tilewalk_core.jit.parts import part
 from tilewalk_core.primitives.counters import Counters
 from tilewalk_core.primitives.optimizers import Stepper
@@ -57,5 +57,5 @@ class Estimator(NamedTuple):
 
     def finish_update(self, alpha: float, size: float) -> None:
         self.stepper.finish(self.w, alpha)
-        if overflowed(size):
-            self.counters.overflow(overflowed(size))
+        if not math.isfinite(size):
+            self.counters.diverge()

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tilewalk_core.approximators.encoder import Encoder
-from tilewalk_core.approximators.encodings import Listed, OneHot, Strip
+from tilewalk_core.approximators.encodings import Listed, OneHot, Strip, Window
 from tilewalk_core.base.arrays import Floats, Indices, Ints, aligned_zeros
 from tilewalk_core.base.cancelling import checkpoint
 from tilewalk_core.base.memo import memoize
 from tilewalk_core.base.spaces import Finite, Space, State
-from tilewalk_core.jit.parts import Size, fixed, part, unsigned
+from tilewalk_core.jit.lanes import by_lane
+from tilewalk_core.jit.parts import Size, fixed, part, size_of, unsigned
 from tilewalk_core.jit.vectors import WIDTH, padded
 
 CHUNK_ENTRIES = 1_000_000
@@ -77,6 +78,31 @@ class StripTable(NamedTuple):
     def encode(self, s: State, w: Floats) -> Any:
         first, place = int(self.strips[unsigned(s), 0]), int(self.strips[unsigned(s), 1])
         return Strip(self.values, first, place, self.blocks, self.stride)
+
+
+@part
+class WindowTable(NamedTuple):
+    values: Floats
+    windows: Indices  # like a `StripTable`'s strips
+    length: Size
+    stride: int
+
+    def encode(self, s: State, w: Floats) -> Any:
+        first, place = int(self.windows[unsigned(s), 0]), int(self.windows[unsigned(s), 1])
+        return Window(self.values, first, place, self.length, self.stride)
+
+
+def suited_to(w: Floats, encoder: Encoder) -> Encoder:
+    """The quickest form of an encoder for these weights. In lanes, padding is only more work."""
+    if not (isinstance(encoder, StripTable) and len(by_lane(w)) > 1):
+        return encoder
+    width = size_of(encoder.blocks) * WIDTH
+    used = encoder.values.reshape(-1, width) != 0
+    before, after = used.argmax(axis=1), used[:, ::-1].argmax(axis=1)
+    length = int(np.max(width - before - after, where=used.any(axis=1), initial=1))
+    shifts = np.minimum(before, width - length).astype(np.uint32)
+    windows = encoder.strips + shifts[encoder.strips[:, :1] // width]
+    return WindowTable(encoder.values, windows, fixed(length, most=2 * WIDTH), encoder.stride)
 
 
 @part

@@ -1,9 +1,8 @@
 """Some runs of one config, or of siblings: calling the kernel and collecting the results."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -12,15 +11,10 @@ from tilewalk_core.base.names import FROM_THE_START, NEVER
 from tilewalk_core.experiments import vitals
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.final_evaluation import FinalEvaluation
-from tilewalk_core.experiments.recording import Recording
-from tilewalk_core.experiments.runners import new_runners
-from tilewalk_core.jit.kernels import compiled, warm_up
+from tilewalk_core.experiments.kernel_call import KernelCall, Recording
 from tilewalk_core.markov.repeatable import repeatable
-from tilewalk_core.primitives.counters import CANCELLED
 from tilewalk_core.runtime import recorder as slots
 from tilewalk_core.runtime.earnings import REWARDS_COLUMN, STEPS_COLUMN
-from tilewalk_core.runtime.interleaving import interleaves, learn_interleaved
-from tilewalk_core.runtime.kernels import learn
 
 COLUMNS = {
     "return": REWARDS_COLUMN,
@@ -32,6 +26,8 @@ COLUMNS = {
     "performance": slots.METRIC_COLUMN,
     "average_reward_estimate": slots.METRIC_COLUMN,
 }
+SUSPECT_WEIGHT = 1e150
+"""A sum of weights can overflow while each of them stays finite."""
 
 
 @dataclass(frozen=True)
@@ -76,16 +72,9 @@ class Batch:
         *,
         plain_traces: bool = False,
     ) -> None:
-        self.config, self.runs, self._lanes = config, runs, lanes
-        self._configs = [config, *siblings]
-        # Spare lanes repeat a config, so that the runs still end when all have diverged.
-        self._runners = new_runners((self._configs * lanes)[:lanes], runs, plain_traces)
-        self._started = list(self._runners.items)
-        self._entry: Callable[..., None] = learn
-        self._arguments: tuple[Any, ...] = (self._runners,)
-        if interleaves(config.algorithm) and lanes == 1:
-            self._entry = learn_interleaved
-            self._arguments += tuple(np.zeros((2, len(self._runners)), np.int64))
+        self.config, self.runs, self._configs = config, runs, [config, *siblings]
+        self._in_lanes, self._plain_traces = lanes > 1, plain_traces
+        self._call = self._latest_call = KernelCall(self._configs, runs, lanes, plain_traces)
         self._cancelled = False
         self._recording: Recording | None = None
         self._vitals = np.zeros(len(self._configs) * len(runs), vitals.LAYOUT)
@@ -101,19 +90,20 @@ class Batch:
             start += count
 
     def compile(self) -> None:
-        self._kernel = compiled(self._entry, *self._arguments)
+        self._call.compile()
         for _, evaluation in self._evaluations:
             if evaluation:
                 evaluation.prepare()
 
     def warm_up(self) -> None:
-        warm_up(self._entry, *self._arguments)
+        self._call.warm_up()
 
     def run(self) -> None:
-        self._kernel(*self._arguments)
-        self._recording = recording = self._recorded()
-        if self._lanes > 1:
-            self._repeat_overflowed(recording)
+        self._call.run()
+        recording = self._call.recording()
+        if self._in_lanes:
+            self._repeat_blown_up(recording)
+        self._recording = recording
         for rows, evaluation in self._evaluations:
             part = recording.part(rows)
             if evaluation:
@@ -123,37 +113,32 @@ class Batch:
                 errors = evaluation.errors() if evaluation else None
                 self._vitals[rows] = vitals.take(self.config, part, errors)
 
-    def _recorded(self) -> Recording:
-        recording = Recording.of(self._runners[0].recorder, len(self._configs))
-        if self._lanes > 1:  # a run that overflowed counts as not begun until it is repeated
-            recording.totals[recording.totals[:, slots.OVERFLOWED_LANES] > 0, :-1] = 0
-        return recording
-
-    def _repeat_overflowed(self, recording: Recording) -> None:
-        """Siblings kept such a run going. With every lane to itself, it ends as it would alone."""
-        overflowed = recording.totals[:, slots.OVERFLOWED_LANES].reshape(-1, len(self.runs))
-        for lane, config in enumerate(self._configs):
-            if len(which := np.flatnonzero(overflowed[lane])):
-                runners = new_runners([config] * self._lanes, (self.runs.start + which).tolist())
-                self._started.append(runners[0])
+    def _repeat_blown_up(self, recording: Recording) -> None:
+        """Siblings keep a run going after it overflows. Done again alone, it ends as it should."""
+        suspect = recording.totals[:, slots.DIVERGED_AT] > 0
+        for copies in recording.copies:
+            suspect |= ~(np.abs(copies[:, -1]) < SUSPECT_WEIGHT).all(axis=1)
+        for lane, flags in enumerate(suspect.reshape(-1, len(self.runs))):
+            if flags.any():
+                which = np.flatnonzero(flags)
+                runs = (self.runs.start + which).tolist()
+                self._latest_call = KernelCall([self._configs[lane]], runs, 1, self._plain_traces)
                 if self._cancelled:
                     return
-                self._kernel(runners)
-                recording.put(lane * len(self.runs) + which, Recording.of(runners[0].recorder))
-                self._started.pop()
+                self._latest_call.compile()
+                self._latest_call.run()
+                recording.put(lane * len(self.runs) + which, self._latest_call.recording())
 
     def cancel(self) -> None:
         self._cancelled = True
-        for runner in self._started.copy():
-            runner.world.counters.counts[CANCELLED] = 1
+        self._latest_call.cancel()
 
     def progress(self) -> float:
-        done = sum(runner.runs_done(self.config.length) for runner in self._runners.items)
-        return done / len(self.runs)
+        return self._call.progress()
 
     def results(self) -> Results:
-        config, recording = self.config, self._recording or self._recorded()
-        totals, times = recording.totals.copy(), config.point_times()
+        config, recording = self.config, self._recording or self._call.recording()
+        totals, times = recording.totals, config.point_times()
         diverged_at = totals[:, slots.DIVERGED_AT]
         taken = totals[:, slots.POINTS_TAKEN]
         reached = np.where(taken > 0, times[taken - 1], -1)
@@ -184,7 +169,7 @@ class Batch:
         return Results(records(outcomes), records({**curves, **progress}), weights)
 
     def _weights(self, totals: Ints, by_role: list[Floats]) -> Records:
-        times = self._runners[0].recorder.copy_times[:-1]
+        times = self._call.copy_times
         diverged_at = totals[:, slots.DIVERGED_AT, np.newaxis]
         void = np.arange(len(times)) >= totals[:, slots.COPIES_TAKEN, np.newaxis]
         void |= (diverged_at > 0) & (times >= diverged_at)

@@ -2,37 +2,30 @@
 
 from tilewalk_core.base.spaces import Finite
 from tilewalk_core.experiments.config import Config
-from tilewalk_core.jit.vectors import WIDTH
 from tilewalk_core.runtime.costs import step_cost
 from tilewalk_core.runtime.interleaving import interleaves
 
 SECONDS_PER_STEP = 8e-9
 SECONDS_PER_WEIGHT = 5e-10
 SECONDS_PER_RUN = 1e-5
+LANE_SHARE = 0.6
+"""What a weight costs in one lane, beside a weight of a run alone."""
 
 MOST_RUNNERS = 4
 SECONDS_PER_RUNNER = 2e-3
 """The work that repays building another set of parts."""
 SMALL_MODEL, SMALL_TABLE, SHORT_EPISODE = 10_000, 2_000_000, 1_000_000
 
-LANE_COUNTS = 8, 16, 32
-NUMBERS_IN_LANES = 4_000_000
-
 
 def run_seconds(config: Config, lanes: int = 1) -> float:
     """A rough estimate for one run. It decides scheduling, and never a run's numbers."""
     in_steps = config.steps or config.algorithm.uses_model()
     steps = config.length * (1 if in_steps else config.typical_steps())
-    touched = step_cost(config) * max(1, lanes / WIDTH)
+    touched = step_cost(config)
+    if lanes > 1:
+        features = config.approximator.cost(config.environment.state_space())
+        touched += (LANE_SHARE * lanes - 1) * features
     return SECONDS_PER_RUN + steps * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
-
-
-def most_lanes(config: Config, wanted: int) -> int:
-    """How many siblings of this config should share their episodes: up to `wanted`, or 1."""
-    space = config.environment.state_space()
-    held = config.numbers_per_run() + (space.size if isinstance(space, Finite) else 0)
-    fitting = [n for n in LANE_COUNTS if n <= wanted and n * held <= NUMBERS_IN_LANES]
-    return max(fitting, default=1)
 
 
 def runners_for(config: Config, runs: int, lanes: int = 1) -> int:

@@ -10,8 +10,8 @@ from tilewalk_core.base.arrays import Flags, Floats, Ints, Records
 from tilewalk_core.base.spaces import Finite, Interval, Space
 from tilewalk_core.base.statistics import mean_over_time
 from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.kernel_call import Recording
 from tilewalk_core.experiments.learned import learned_policy
-from tilewalk_core.experiments.recording import Recording
 from tilewalk_core.learning.algorithm import PolicyGradient
 from tilewalk_core.learning.setup import Role
 from tilewalk_core.runtime.earnings import REWARDS_COLUMN, STEPS_COLUMN

@@ -1,8 +1,8 @@
 """One number for each config of a sweep, side by side in the lanes of the vector registers.
 
 Compiled code that was written for floats also runs on `Lanes`, and each lane gets the very bits
-that a float would. Floats mix freely with lanes. A comparison gives a bit for each lane, so it is
-true if it holds in any of them; to treat the lanes differently, use `where`.
+that a float would. Floats mix freely with lanes. A test, such as a comparison or `math.isfinite`,
+is true if it holds in any lane. To treat the lanes differently, give it to `where`.
 """
 
 import math
@@ -11,9 +11,6 @@ from typing import Any
 import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Records, aligned_zeros
-
-EVERY_LANE = -1
-"""As the bits of a test."""
 
 
 class Lanes(tuple[float, ...]):
@@ -45,6 +42,6 @@ def where(test: Any, chosen: float, other: float) -> float:
     return chosen if test else other
 
 
-def overflowed(number: float) -> int:
-    """A bit for each lane in which it is not finite."""
-    return 0 if math.isfinite(number) else EVERY_LANE
+def overflowed(number: float) -> bool:
+    """Unlike `not math.isfinite`, it is true if any lane has."""
+    return not math.isfinite(number)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tilewalk_core.base.arrays import Floats
-from tilewalk_core.jit.parts import step
+from tilewalk_core.jit.parts import Size, size_of, step, unsigned
 
 WIDTH, BYTES = 8, 64
 Vector = Floats
@@ -61,6 +61,23 @@ def dot(a: Floats, a_start: int, b: Floats, b_start: int, blocks: int) -> float:
         at = block * WIDTH
         even, odd = odd + load(a, a_start + at) * load(b, b_start + at), even
     return add_up(even + odd)
+
+
+@step
+def dot_by_entry(a: Floats, a_start: int, b: Floats, b_start: int, count: Size) -> float:
+    """The same for `count` entries that start anywhere, for when each entry of `a` is `Lanes`.
+
+    Shifting the entries only swaps the two sides of some additions, so it changes no bit.
+    """
+
+    def column(first: int) -> float:
+        even, odd = -0.0, -0.0
+        for k in range(first, size_of(count), WIDTH):
+            even, odd = odd + a[unsigned(a_start + k)] * b[unsigned(b_start + k)], even
+        return even + odd
+
+    left = (column(0) + column(4)) + (column(2) + column(6))
+    return left + ((column(1) + column(5)) + (column(3) + column(7)))
 
 
 @step

@@ -8,6 +8,7 @@ import numpy as np
 from tilewalk_core.approximators.base import Approximator
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.approximators.masking import masking
+from tilewalk_core.approximators.tables import suited_to
 from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.names import NEVER
 from tilewalk_core.environments.checking import checked_dynamics
@@ -91,7 +92,8 @@ class Builder:
             scales = aligned_zeros(len(w))
             scales[built.layout] = np.tile(own, outputs)
             stepper = ScaledSteps(stepper, scales, self.zeros(len(w)), aligned_zeros(len(w)))
-        encoder = masking(built.encoder, outputs, self.setup.environment.available_actions())
+        encoder = suited_to(w, built.encoder)
+        encoder = masking(encoder, outputs, self.setup.environment.available_actions())
         estimator = Estimator(encoder, w, stepper, self.counters)
         self.learned[name] = Learned(approximator, outputs, estimator, built.layout)
         return estimator

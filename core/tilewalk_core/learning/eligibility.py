@@ -7,7 +7,8 @@ import numpy as np
 from tilewalk_core.approximators.base import Approximator, LinearApproximator
 from tilewalk_core.approximators.encoder import Encoding
 from tilewalk_core.approximators.estimator import Estimator
-from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
+from tilewalk_core.base.arrays import Floats, Ints
+from tilewalk_core.jit.lanes import zeros_like
 from tilewalk_core.jit.parts import part, unsigned
 from tilewalk_core.jit.vectors import WIDTH, add_scaled, broadcast, load, store, where_positive
 from tilewalk_core.learning.values import Features
@@ -179,4 +180,4 @@ def new_eligibility(approximator: Approximator, estimator: Estimator) -> Eligibi
     live: Blocks = AllBlocks(blocks)
     if isinstance(approximator, LinearApproximator) and size > FEW_WEIGHTS:
         live = LiveBlocks(np.zeros(blocks, np.int64), np.zeros(1, np.int64), np.zeros(blocks))
-    return Eligibility(estimator, aligned_zeros(size), live)
+    return Eligibility(estimator, zeros_like(estimator.w), live)

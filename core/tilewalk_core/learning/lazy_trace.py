@@ -13,9 +13,9 @@ from tilewalk_core.approximators.encoder import Encoder
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.spaces import State
+from tilewalk_core.jit.lanes import by_lane, where
 from tilewalk_core.jit.parts import part
-from tilewalk_core.jit.vectors import WIDTH
-from tilewalk_core.learning.support import ByVector, Pieces, Support, new_support
+from tilewalk_core.learning.support import ByEntry, ByVector, Pieces, Support, new_support
 from tilewalk_core.primitives.optimizers import Zeros
 
 SMALLEST_P = 2.0**-12
@@ -65,6 +65,7 @@ class LazyTrace(NamedTuple):
     D: Floats
     pieces: Pieces
     everywhere: bool  # whether a fold passes over all the weights, which spares keeping a list
+    widest: Pieces  # for such a pass
     support: Support
 
     def clear(self) -> None:
@@ -73,33 +74,35 @@ class LazyTrace(NamedTuple):
 
     def flush(self) -> None:
         """The episode is over: give the weights all that they are owed."""
-        self.fold(0.0, self.D[0])
+        self.fold(0.0, self.D[0], FADED)
         self.D[0] = 0.0
 
     def decay(self, gamma: float, lambda_: float) -> None:
         """z ← γλz"""
         P = self.P[0] * (gamma * lambda_)
-        if P < SMALLEST_P:
-            self.fold(P, self.D[0])
-            P, self.D[0] = 1.0, 0.0
+        due = P < SMALLEST_P
+        if due:  # any lanes that are not due get a fold that changes nothing
+            D = self.D[0]
+            self.fold(where(due, P, 1.0), where(due, D, 0.0), where(due, FADED, 0.0))
+            P, self.D[0] = where(due, 1.0, P), where(due, 0.0, D)
         self.P[0] = P
 
-    def fold(self, P: float, D: float) -> None:
+    def fold(self, P: float, D: float, least: float) -> None:
         if self.everywhere:
-            for at in range(0, len(self.y), WIDTH):
-                self.fold_piece(ByVector(False), at, P, D)
+            for at in range(0, len(self.y), self.widest.width()):
+                self.fold_piece(self.widest, at, P, D, least)
             return
         support, kept = self.support, 0
         for k in range(support.size()):
             at = support.start(k)
-            kept = support.keep(kept, at, self.fold_piece(self.pieces, at, P, D))
+            kept = support.keep(kept, at, self.fold_piece(self.pieces, at, P, D, least))
         support.end_at(kept)
 
-    def fold_piece(self, pieces: Pieces, at: int, P: float, D: float) -> bool:
+    def fold_piece(self, pieces: Pieces, at: int, P: float, D: float, least: float) -> bool:
         """Returns whether any of its trace is left."""
         u, y = self.of.w, pieces.read(self.y, at)
         pieces.write(u, at, pieces.read(u, at) + D * y)
-        z, left = pieces.above(P * y, FADED)
+        z, left = pieces.above(P * y, least)
         pieces.write(self.y, at, z)
         return left
 
@@ -170,4 +173,5 @@ def new_lazy_trace(
     y, P, D = zeros(len(estimator.w)), zeros(1), zeros(1)
     reading = estimator._replace(encoder=LazyEncoder(estimator.encoder, y, D))
     support = new_support(0 if everywhere else len(y))
-    return LazyTrace(reading, y, P, D, pieces, everywhere, support)
+    widest = ByEntry() if len(by_lane(y)) > 1 else ByVector()
+    return LazyTrace(reading, y, P, D, pieces, everywhere, widest, support)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Ints
+from tilewalk_core.jit.lanes import where
 from tilewalk_core.jit.parts import part, unsigned
 from tilewalk_core.jit.vectors import WIDTH, add_up, load, store, where_positive
 
@@ -32,7 +33,7 @@ class ByEntry(NamedTuple):
     def above(self, piece: Any, least: float) -> tuple[Any, bool]:
         """With zeros for what is no larger than `least`, and whether anything is left."""
         left = abs(piece) > least
-        return (piece if left else 0.0), left
+        return where(left, piece, 0.0), bool(left)
 
 
 @part

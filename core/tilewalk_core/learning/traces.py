@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from tilewalk_core.approximators.encodings import Strip
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.spaces import Finite
-from tilewalk_core.jit.vectors import WIDTH
+from tilewalk_core.jit.vectors import BYTES
 from tilewalk_core.learning.eligibility import Eligibility, new_eligibility
 from tilewalk_core.learning.lazy_trace import SMALLEST_P, LazyTrace, new_lazy_trace
 from tilewalk_core.learning.one_step_trace import OneStepTrace
@@ -26,7 +28,7 @@ def quickest_trace(
 ) -> Trace:
     if not (role.approximator.is_binary() and isinstance(estimator.stepper, PlainSteps)):
         return new_eligibility(role.approximator, estimator)
-    decay = setup.discount * lambda_
+    decay = setup.discount * float(np.min(lambda_))  # of lanes, the one that folds most often
     if decay == 0:
         return OneStepTrace(estimator)
     steps = setup.typical_steps()  # from one fold to the next
@@ -36,5 +38,5 @@ def quickest_trace(
     sample: Any = estimator.features(0 if isinstance(space, Finite) else space.low)
     x = sample.of_action(0)
     pieces = ByVector() if isinstance(x, Strip) else ByEntry()
-    everywhere = len(estimator.w) / WIDTH <= VECTORS_PER_LISTING * steps * pieces.count(x)
+    everywhere = estimator.w.nbytes / BYTES <= VECTORS_PER_LISTING * steps * pieces.count(x)
     return new_lazy_trace(estimator, pieces, everywhere, zeros)

@@ -5,13 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Ints
-from tilewalk_core.jit.lanes import EVERY_LANE
 from tilewalk_core.jit.parts import part
 
-STEPS, EPISODES, TRUNCATED, CAPPED_AT, DEADLINE, UNFINISHED = range(6)
+STEPS, EPISODES, TRUNCATED, CAPPED_AT, DEADLINE, UNFINISHED, DIVERGED, RUN, CANCELLED = range(9)
 """An episode meets its own cap at step CAPPED_AT. It is cut off at DEADLINE, if that is sooner."""
-OVERFLOWED, DIVERGED, RUN, CANCELLED = range(6, 10)
-"""OVERFLOWED has a bit for each lane."""
 
 
 @part
@@ -28,12 +25,6 @@ class Counters(NamedTuple):
             self.counts[counter] = 0
         self.counts[RUN] = run
         self.rewards[0] = 0.0
-
-    def overflow(self, lanes: int) -> None:
-        """Configs that share their episodes go on while any of them is sound."""
-        self.counts[OVERFLOWED] |= lanes
-        if self.counts[OVERFLOWED] == EVERY_LANE:
-            self.diverge()
 
     def diverge(self) -> None:
         """A number overflowed: end the episode at its next step, and the run with it."""

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from tilewalk_core.approximators.base import Approximator, LinearApproximator
 from tilewalk_core.approximators.encoder import Encoder
-from tilewalk_core.approximators.tables import FeatureTable, feature_table, table_encoder
+from tilewalk_core.approximators.tables import FeatureTable, feature_table, suited_to, table_encoder
 from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.cancelling import checkpoint
 from tilewalk_core.base.memo import memoize
@@ -77,9 +77,10 @@ class ValueErrors(NamedTuple):
                 squares = squares + load(shares, i) * (gaps * gaps)
             total = self.floors[measure] * scale * scale + add_up(squares)
             error = where(overflowed(error), math.sqrt(total) / scale, error)
-            if not overflowed(error) or scale == SHRINK:
+            if overflowed(error) and scale != SHRINK:
+                scale = SHRINK
+            else:
                 return error
-            scale = SHRINK
 
 
 def value_errors(
@@ -109,7 +110,8 @@ def _errors(
 ) -> ValueErrors:
     aligned = aligned_zeros(2, 2, padded(len(probes)))
     aligned[..., : len(probes)] = terms.transpose(1, 2, 0)
-    return ValueErrors(encoder, w, probes, aligned, floors, zeros_like(w, padded(len(probes))))
+    estimates = zeros_like(w, padded(len(probes)))
+    return ValueErrors(suited_to(w, encoder), w, probes, aligned, floors, estimates)
 
 
 @memoize

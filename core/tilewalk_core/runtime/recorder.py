@@ -1,19 +1,11 @@
 """Takes curve points and copies of the weights while runs go on."""
 
+import math
 from typing import NamedTuple
 
 from tilewalk_core.base.arrays import Floats, Ints
-from tilewalk_core.jit.lanes import EVERY_LANE, overflowed
 from tilewalk_core.jit.parts import noinline, part, unsigned
-from tilewalk_core.primitives.counters import (
-    DIVERGED,
-    EPISODES,
-    OVERFLOWED,
-    RUN,
-    STEPS,
-    TRUNCATED,
-    Counters,
-)
+from tilewalk_core.primitives.counters import DIVERGED, EPISODES, RUN, STEPS, TRUNCATED, Counters
 from tilewalk_core.runtime.earnings import STEPS_COLUMN, Earnings
 from tilewalk_core.runtime.metrics import Metric
 
@@ -21,8 +13,7 @@ METRIC_COLUMN = STEPS_COLUMN + 1
 PROJECTED_COLUMN = METRIC_COLUMN + 2
 COLUMNS = PROJECTED_COLUMN + 1
 TOTAL_STEPS, TOTAL_EPISODES, TOTAL_TRUNCATED, DIVERGED_AT, POINTS_TAKEN, COPIES_TAKEN = range(6)
-OVERFLOWED_LANES = COPIES_TAKEN + 1
-TOTALS = OVERFLOWED_LANES + 1
+TOTALS = COPIES_TAKEN + 1
 
 
 @part
@@ -43,11 +34,11 @@ class Snapshots(NamedTuple):
         for i in range(len(self.layout)):
             self.copies[run, copy, i] = self.w[unsigned(self.layout[i])]
 
-    def overflowed(self) -> int:
-        lanes = 0
-        for i in range(len(self.w)):
-            lanes |= overflowed(self.w[i])
-        return lanes
+    def overflowed(self) -> bool:
+        for i in range(len(self.w)):  # noqa: SIM110  (Numba compiles no generators)
+            if not math.isfinite(self.w[i]):
+                return True
+        return False
 
 
 @part
@@ -88,7 +79,6 @@ class Recorder(NamedTuple):
     @noinline
     def take_due(self, now: int) -> None:
         run, totals = self.counters.counts[RUN], self.totals
-        totals[run, OVERFLOWED_LANES] = self.counters.counts[OVERFLOWED]
         if now == self.point_times[totals[run, POINTS_TAKEN]]:
             points = self.curves[run, : totals[run, POINTS_TAKEN] + 1]
             self.earnings.fill_latest(self.counters, points)
@@ -106,12 +96,11 @@ class Recorder(NamedTuple):
     @noinline
     def end_run(self) -> None:
         counts, run = self.counters.counts, self.counters.counts[RUN]
-        lanes = EVERY_LANE if counts[DIVERGED] else counts[OVERFLOWED]
+        diverged = counts[DIVERGED] != 0
         for snapshot in self.snapshots:
-            lanes |= snapshot.overflowed()
+            diverged = diverged or snapshot.overflowed()
         self.earnings.end_run(self.points())
         self.totals[run, TOTAL_STEPS] = counts[STEPS]
         self.totals[run, TOTAL_EPISODES] = counts[EPISODES]
         self.totals[run, TOTAL_TRUNCATED] = counts[TRUNCATED]
-        self.totals[run, DIVERGED_AT] = self.counters.clock() if lanes == EVERY_LANE else 0
-        self.totals[run, OVERFLOWED_LANES] = lanes
+        self.totals[run, DIVERGED_AT] = self.counters.clock() if diverged else 0

@@ -1,7 +1,5 @@
 """Configs that share their episodes must get the very results that each gets alone."""
 
-import threading
-
 import numpy as np
 import pytest
 
@@ -22,6 +20,8 @@ WALK = {
 ALPHAS = {"algorithm.alpha": [0.01, 2.6, 40, 1e300]}
 RANDOM_START = {"initial_weights": {"kind": "normal", "sd": 0.1}}
 DECAY = {"kind": "inverse", "start": 0.1, "scale": 100, "per": "step"}
+TD_LAMBDA = {"kind": "td_lambda", "alpha": 0.1, "lambda": 0.5}
+LAMBDAS = {"algorithm.lambda": [0.01, 0.5, 0.9, 1], "algorithm.alpha": [0.002, 40]}
 CASES = {
     "td": {},
     "cut off": {"max_steps": 40, "gamma": 0.9, "metrics": ["rmspbe", "return", "rmse"]},
@@ -33,6 +33,17 @@ CASES = {
     "n steps with a schedule": {
         "algorithm": {"kind": "td", "n": 4, "alpha": DECAY},
         "sweep": {"algorithm.alpha.start": [0.01, 0.3, 1e10]},
+    },
+    "lambda": {"algorithm": TD_LAMBDA, "sweep": LAMBDAS},
+    "true online with tiles": {
+        "approximator": {"kind": "tiles", "tilings": 11, "tiles": 30},
+        "algorithm": TD_LAMBDA | {"trace": "true_online"},
+        "sweep": LAMBDAS,
+    },
+    "lambda with features that are not binary": {
+        "approximator": {"kind": "rbf", "fields": 12},
+        "algorithm": TD_LAMBDA,
+        "sweep": LAMBDAS,
     },
 }
 
@@ -107,16 +118,10 @@ def test_control_networks_and_tiny_sweeps_go_config_by_config(changes):
     assert groups == [([number], 1) for number in range(4)]
 
 
-def test_a_cancelled_sweep_shows_nothing_of_a_run_that_overflowed():
-    configs = planned(WALK | {"episodes": 10**8, "record_every": 10**4, "sweep": ALPHAS}).configs
+def test_a_run_ends_when_all_its_siblings_have_diverged():
+    sweep = {"algorithm.alpha": [40, 50, 60]}
+    configs = planned(WALK | {"episodes": 10**12, "sweep": sweep}).configs
     batch = Batch(configs[0], range(1), configs[1:], lanes=8)
     batch.compile()
-    thread = threading.Thread(target=batch.run)
-    thread.start()
-    while batch.progress() < 3e-4:
-        pass
-    batch.cancel()
-    thread.join()
-    curves = batch.results().curves
-    assert np.isfinite(curves["rmsve"][0, 0])
-    assert np.isnan(curves["rmsve"][-1]).all()
+    batch.run()
+    assert batch.results().outcomes["diverged_at"].max() < 100

@@ -33,6 +33,21 @@ def _model(manager: Any, kind: LanesType) -> Any:
     return models.PrimitiveModel(manager, kind, ir.VectorType(ir.DoubleType(), kind.count))
 
 
+class _TestType(types.Type):  # type: ignore[misc]
+    def __init__(self, lanes: LanesType) -> None:
+        self.lanes = lanes
+        super().__init__(f"test_of_{lanes}")
+
+    def unify(self, _context: Any, other: Any) -> Any:
+        """Numba may first have taken the tested variable for a float."""
+        return self if other == types.boolean else None
+
+
+@register_model(_TestType)
+def _test_model(manager: Any, kind: _TestType) -> Any:
+    return models.PrimitiveModel(manager, kind, ir.VectorType(ir.IntType(1), kind.lanes.count))
+
+
 def pick(builder: Any, vector: Any, positions: Any) -> Any:
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(positions)), list(positions))
     return builder.shuffle_vector(vector, vector, mask)
@@ -64,7 +79,7 @@ def _teach(function: Any, count: int, emit: Callable[..., Any], result: Any = No
     class Typing(AbstractTemplate):  # type: ignore[misc]
         def generic(self, given: Any, _keywords: Any) -> Any:
             if len(given) == count and isinstance(kind := _common(given), LanesType):
-                return (result or kind)(*[kind] * count)
+                return (result(kind) if result else kind)(*[kind] * count)
             return None
 
     infer_global(function)(Typing)
@@ -77,41 +92,62 @@ def _common(kinds: Any) -> Any:
     return None
 
 
-def _bits(builder: Any, test: Any) -> Any:
-    """Extended by their sign, so that a test which holds everywhere gives `EVERY_LANE`."""
-    if isinstance(test.type, ir.VectorType):
-        test = builder.bitcast(test, ir.IntType(test.type.count))
-    return builder.sext(test, ir.IntType(64))
-
-
 def _comparison(symbol: str) -> Callable[..., Any]:
     compare = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
-    return lambda builder, a, b: _bits(builder, compare(builder, symbol, a, b))
+    return lambda builder, a, b: compare(builder, symbol, a, b)
+
+
+def _finite(builder: Any, number: Any) -> Any:
+    return builder.fcmp_ordered("<", call_llvm(builder, "fabs", number), number.type(math.inf))
+
+
+def _in_any_lane(builder: Any, test: Any) -> Any:
+    bits = builder.bitcast(test, ir.IntType(test.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+def _any_finite(builder: Any, number: Any) -> Any:
+    """Every update asks this, and the first lane nearly always settles it."""
+    first = _finite(builder, builder.extract_element(number, ir.IntType(32)(0)))
+    found = cgutils.alloca_once_value(builder, first)
+    with builder.if_then(builder.not_(first), likely=False):
+        builder.store(_in_any_lane(builder, _finite(builder, number)), found)
+    return builder.load(found)
 
 
 for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
     _teach(getattr(operator, _name), 2, getattr(ir.IRBuilder, _instruction))
     _teach(getattr(operator, f"i{_name}"), 2, getattr(ir.IRBuilder, _instruction))
-for _name, _symbol in dict(lt="<", le="<=", eq="==", ne="!=", ge=">=", gt=">").items():  # noqa: C408
-    _teach(getattr(operator, _name), 2, _comparison(_symbol), types.int64)
+for _name, _symbol in ("lt", "<"), ("ne", "!="), ("gt", ">"):
+    _teach(getattr(operator, _name), 2, _comparison(_symbol), _TestType)
 _teach(operator.neg, 1, ir.IRBuilder.fneg)
 _teach(float, 1, lambda _builder, number: number)
 _teach(abs, 1, lambda builder, number: call_llvm(builder, "fabs", number))
 _teach(math.sqrt, 1, lambda builder, number: call_llvm(builder, "sqrt", number))
+_teach(math.isfinite, 1, _any_finite, lambda _: types.boolean)
 
 
-@primitive(overflowed, lambda number: types.int64(_common([number])))
+@infer_global(bool)
+class _Truth(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, given: Any, _keywords: Any) -> Any:
+        return types.boolean(*given) if any(isinstance(x, _TestType) for x in given) else None
+
+
+@lower_builtin(bool, _TestType)
+def _truth(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return _in_any_lane(builder, *arguments)
+
+
+@primitive(overflowed, lambda x: (_TestType(x) if isinstance(x, LanesType) else types.boolean)(x))
 def _overflowed(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-    size = call_llvm(builder, "fabs", *arguments)
-    return _bits(builder, builder.fcmp_unordered("==", size, size.type(math.inf)))
+    return builder.not_(_finite(builder, *arguments))
 
 
-@primitive(where, lambda test, *numbers: _common(numbers)(test, *[_common(numbers)] * 2))
-def _where(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    (test, chosen, other), kind = arguments, signature.return_type
-    if isinstance(kind, LanesType) and isinstance(signature.args[0], types.Integer):
-        bits = builder.trunc(test, ir.IntType(kind.count))
-        test = builder.bitcast(bits, ir.VectorType(ir.IntType(1), kind.count))
-    else:
-        test = context.cast(builder, test, signature.args[0], types.boolean)
-    return builder.select(test, chosen, other)
+def _choice(test: Any, *numbers: Any) -> Any:
+    kind = test.lanes if isinstance(test, _TestType) else _common(numbers)
+    return kind(test, kind, kind)
+
+
+@primitive(where, _choice)
+def _where(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return builder.select(*arguments)
