@@ -4,7 +4,9 @@ from typing import Any, NamedTuple, Protocol
 
 from tilewalk_core.base.arrays import Floats, Indices
 from tilewalk_core.jit.parts import Part, Size, part, size_of, unsigned
-from tilewalk_core.jit.vectors import WIDTH, add_scaled, dot, dot_by_entry
+from tilewalk_core.jit.vectors import WIDTH, add_up, broadcast, dot_by_entry, load, store
+
+NO_ONES: tuple[Size, Size] = ((), ())
 
 
 class Vector(Protocol):
@@ -109,6 +111,7 @@ class Strip(NamedTuple):
     place: int
     blocks: Size
     stride: int
+    ones: tuple[Size, Size]  # the blocks from the first up to the second hold only ones
 
     def entries(self) -> int:
         return size_of(self.blocks) * WIDTH
@@ -117,12 +120,21 @@ class Strip(NamedTuple):
         return self.place + k, self.values[unsigned(self.first + k)]
 
     def output(self, w: Floats, a: int) -> float:
-        start = a * self.stride + self.place
-        return dot(w, start, self.values, self.first, size_of(self.blocks))
+        start, even, odd = a * self.stride + self.place, broadcast(-0.0), broadcast(-0.0)
+        for block in range(size_of(self.blocks)):
+            even, odd = odd + load(w, start + block * WIDTH) * self.features(block), even
+        return add_up(even + odd)
 
     def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
-        start = a * self.stride + self.place
-        add_scaled(into, start, scale, self.values, self.first, size_of(self.blocks))
+        for block in range(size_of(self.blocks)):
+            at = a * self.stride + self.place + block * WIDTH
+            store(into, at, load(into, at) + scale * self.features(block))
+
+    def features(self, block: int) -> Floats:
+        """The compiler neither loads nor multiplies by what it knows to be ones."""
+        if size_of(self.ones[0]) <= block < size_of(self.ones[1]):
+            return broadcast(1.0)
+        return load(self.values, self.first + block * WIDTH)
 
 
 @vector
@@ -154,7 +166,7 @@ class Strips(NamedTuple):
     blocks: int
 
     def of_action(self, a: int) -> Any:
-        return Strip(self.values, self.first + a * self.blocks * WIDTH, 0, self.blocks, 0)
+        return Strip(self.values, self.first + a * self.blocks * WIDTH, 0, self.blocks, 0, NO_ONES)
 
     def output(self, w: Floats, a: int) -> float:
         return self.of_action(a).output(w, a)  # type: ignore[no-any-return]

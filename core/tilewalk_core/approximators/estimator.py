@@ -8,7 +8,7 @@ import numpy as np
 from tilewalk_core.approximators.encoder import Encoder, Encoding
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.spaces import State
-from tilewalk_core.jit.parts import part
+from tilewalk_core.jit.parts import part, rarely
 from tilewalk_core.primitives.counters import Counters
 from tilewalk_core.primitives.optimizers import Stepper
 
@@ -57,5 +57,5 @@ class Estimator(NamedTuple):
 
     def finish_update(self, alpha: float, size: float) -> None:
         self.stepper.finish(self.w, alpha)
-        if not math.isfinite(size):
+        if rarely(not math.isfinite(size)):
             self.counters.diverge()

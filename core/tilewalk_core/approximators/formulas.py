@@ -13,7 +13,7 @@ from scipy import sparse
 
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.encoder import Encoder
-from tilewalk_core.approximators.encodings import Strip
+from tilewalk_core.approximators.encodings import NO_ONES, Strip
 from tilewalk_core.approximators.recent import SLOTS, Recent, new_recent
 from tilewalk_core.approximators.scaling import Scale, scale_all, scale_of
 from tilewalk_core.base.arrays import Floats, Indices, aligned_zeros
@@ -56,7 +56,7 @@ class FormulaEncoder(NamedTuple):
                 for d in range(1, len(u)):
                     product *= self.factors[self.choices[i, d]]
                 self.values[unsigned(first + i)] = self.formula.feature(product)
-        return Strip(self.values, first, 0, self.stride // WIDTH, self.stride)
+        return Strip(self.values, first, 0, self.stride // WIDTH, self.stride, NO_ONES)
 
 
 class FormulaApproximator(LinearApproximator):

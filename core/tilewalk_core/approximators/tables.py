@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tilewalk_core.approximators.encoder import Encoder
-from tilewalk_core.approximators.encodings import Listed, OneHot, Strip, Window
+from tilewalk_core.approximators.encodings import NO_ONES, Listed, OneHot, Strip, Window
 from tilewalk_core.base.arrays import Floats, Indices, Ints, aligned_zeros
 from tilewalk_core.base.cancelling import checkpoint
 from tilewalk_core.base.memo import memoize
@@ -74,10 +74,11 @@ class StripTable(NamedTuple):
     strips: Indices  # by state: (where its values start, the place of its first feature)
     blocks: Size
     stride: int
+    ones: tuple[Size, Size]
 
     def encode(self, s: State, w: Floats) -> Any:
         first, place = int(self.strips[unsigned(s), 0]), int(self.strips[unsigned(s), 1])
-        return Strip(self.values, first, place, self.blocks, self.stride)
+        return Strip(self.values, first, place, self.blocks, self.stride, self.ones)
 
 
 @part
@@ -143,7 +144,16 @@ def table_encoder(table: FeatureTable) -> Encoder:
     strips.ravel()[np.repeat(width * np.arange(len(counts)) - lowest, counts) + places] = rows.data
     strips, numbers = _without_repeats(strips)
     starts = by_state(width * numbers, lowest)
-    return StripTable(strips.ravel(), starts, fixed(width // WIDTH), stride)
+    return StripTable(strips.ravel(), starts, fixed(width // WIDTH), stride, _ones(strips))
+
+
+def _ones(strips: Floats) -> tuple[Size, Size]:
+    """Blocks that are all ones in every state, as they are in the middle of many tilings."""
+    full = np.flatnonzero((strips.reshape(len(strips), -1, WIDTH) == 1).all(axis=(0, 2)))
+    unrolled = isinstance(fixed(strips.shape[1] // WIDTH), tuple)
+    if not (unrolled and len(full) and len(full) == full[-1] + 1 - full[0]):
+        return NO_ONES
+    return fixed(int(full[0])) or (), fixed(int(full[-1]) + 1)
 
 
 def _without_repeats(strips: Floats) -> tuple[Floats, Ints]:

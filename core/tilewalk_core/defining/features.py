@@ -12,7 +12,7 @@ from scipy import sparse
 from tilewalk_core.approximators import APPROXIMATOR_KINDS
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.approximators.encoder import Encoder
-from tilewalk_core.approximators.encodings import Strip
+from tilewalk_core.approximators.encodings import NO_ONES, Strip
 from tilewalk_core.approximators.recent import SLOTS, Recent, new_recent
 from tilewalk_core.base.arrays import Floats, aligned_zeros
 from tilewalk_core.base.errors import PartError, Place
@@ -39,7 +39,7 @@ class FillingEncoder(NamedTuple):
             for i in range(first, first + self.size):
                 self.values[i] = 0.0
             self.feature_map.fill(s, self.values[first : first + self.size])
-        return Strip(self.values, first, 0, self.stride // WIDTH, self.stride)
+        return Strip(self.values, first, 0, self.stride // WIDTH, self.stride, NO_ONES)
 
 
 def features(*, size: int | Callable[[Any], int]) -> Callable[[type], type[LinearApproximator]]:

@@ -9,7 +9,7 @@ from tilewalk_core.base.errors import within
 from tilewalk_core.base.spaces import Action, Actions, Finite, State
 from tilewalk_core.base.spec import Count, Index
 from tilewalk_core.environments.base import Dynamics, Environment, Rewards
-from tilewalk_core.jit.parts import part
+from tilewalk_core.jit.parts import part, rarely
 from tilewalk_core.limits import Limits
 from tilewalk_core.markov.jumps import Jumps
 from tilewalk_core.markov.model import Model
@@ -29,9 +29,9 @@ class Walk(NamedTuple):
 
     def transition(self, s: State, a: Action, rng: Stream) -> tuple[State, float, bool]:
         s_next = s + (2 * a - 1) * (1 + rng.below(self.max_jump))
-        if 0 <= s_next < self.states:
-            return s_next, 0.0, False
-        return s_next, self.left_reward if s_next < 0 else self.right_reward, True
+        if rarely(not 0 <= s_next < self.states):
+            return s_next, self.left_reward if s_next < 0 else self.right_reward, True
+        return s_next, 0.0, False
 
 
 class RandomWalk(Environment):

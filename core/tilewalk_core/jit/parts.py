@@ -47,6 +47,11 @@ def part(cls: Part) -> Part:
     return cls
 
 
+def rarely(condition: Any) -> Any:
+    """For `if rarely(…):`. The compiler then keeps its registers for the usual path."""
+    return condition
+
+
 def unsigned(index: Any) -> Any:
     """An index known not to be negative, which spares compiled code the wrap-around test."""
     return index

@@ -7,7 +7,16 @@ from numpy.typing import NDArray
 
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.base.spaces import Action, ActionSpace, Finite, Interval, Space, State
-from tilewalk_core.jit.parts import Size, fixed, part, size_of, unsigned, with_item
+from tilewalk_core.jit.parts import (
+    Size,
+    fixed,
+    noinline,
+    part,
+    rarely,
+    size_of,
+    unsigned,
+    with_item,
+)
 from tilewalk_core.learning.world import World
 from tilewalk_core.policies.base import Actor
 
@@ -90,6 +99,7 @@ class Trajectory(NamedTuple):
         """
         return self.play_out(world, policy)[0]
 
+    @noinline  # so that its loop has the registers to itself
     def play_out(self, world: World, policy: Actor) -> tuple[int, bool]:
         """The same, and whether it terminated. If it was cut off, S_T is kept too."""
         s, t = world.reset(), 0
@@ -99,9 +109,9 @@ class Trajectory(NamedTuple):
             self.keep_choice(t, s, a)
             s, t = s_next, t + 1
             self.keep_reward(t, r)
-            if terminated:
+            if rarely(terminated):
                 return t, True
-            if truncated:
+            if rarely(truncated):
                 self.states.write(self.slot(t), s)
                 return 0 if world.unfinished() else t, False
 

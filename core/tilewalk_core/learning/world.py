@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from tilewalk_core.base.spaces import Action, State
 from tilewalk_core.environments.base import Dynamics
-from tilewalk_core.jit.parts import part
+from tilewalk_core.jit.parts import part, rarely
 from tilewalk_core.policies.base import Actor
 from tilewalk_core.primitives.counters import (
     CANCELLED,
@@ -82,7 +82,7 @@ class Simulation(NamedTuple):
         counts[STEPS] += 1
         if r != 0:
             self.counters.rewards[0] += r
-        if not terminated and (counts[STEPS] >= counts[DEADLINE] or counts[CANCELLED]):
+        if not terminated and rarely(counts[STEPS] >= counts[DEADLINE] or counts[CANCELLED] != 0):
             counts[UNFINISHED] = self.budget <= counts[STEPS] < counts[CAPPED_AT]
             counts[TRUNCATED] += not (self.counters.halted() or self.unfinished())
             return s_next, r, False, True

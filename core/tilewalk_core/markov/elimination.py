@@ -10,17 +10,19 @@ from tilewalk_core.jit.parts import step
 
 @step
 def eliminate(chain: Floats, leaks: Floats, values: Floats) -> None:
-    """Turn `values` from r into v. Each row of `chain` and its leak sum to 1; both are used up.
+    """Turn each of the first two rows of `values` from an r into its v.
 
-    A state that can never be left is worth ±infinity, or 0 if it earns nothing.
+    Each row of `chain` and its leak sum to 1; both are used up. A state that can never be left is
+    worth ±infinity, or 0 if it earns nothing.
     """
-    size = len(values)
+    size = len(leaks)
     for k in range(size - 1, -1, -1):
         leaving = leaks[k]
         for j in range(k):
             leaving += chain[k, j]
-        if values[k] != 0:
-            values[k] /= leaving
+        for row in range(2):
+            if values[row, k] != 0:
+                values[row, k] /= leaving
         leak = 1.0
         if leaving > 0:
             leak = leaks[k] / leaving
@@ -28,11 +30,13 @@ def eliminate(chain: Floats, leaks: Floats, values: Floats) -> None:
                 chain[k, j] /= leaving
         for i in range(k):
             if chain[i, k] > 0:
-                values[i] += chain[i, k] * values[k]
+                for row in range(2):
+                    values[row, i] += chain[i, k] * values[row, k]
                 leaks[i] += chain[i, k] * leak
                 for j in range(k):
                     chain[i, j] += chain[i, k] * chain[k, j]
     for k in range(size):
         for j in range(k):
             if chain[k, j] > 0:
-                values[k] += chain[k, j] * values[j]
+                for row in range(2):
+                    values[row, k] += chain[k, j] * values[row, j]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewalk_core.base.arrays import Floats
-from tilewalk_core.jit.parts import high_product, part, unsigned
+from tilewalk_core.jit.parts import high_product, part, rarely, unsigned
 
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 
     def bits(self) -> np.uint64:
         left = np.int64(self.ready[0])
-        if left == 0:
+        if rarely(left == 0):
             left = self.refill()
         self.ready[0] = left - 1
         return np.uint64(self.ready[unsigned(left)])

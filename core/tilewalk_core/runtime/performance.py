@@ -11,7 +11,7 @@ from tilewalk_core.markov.elimination import eliminate
 from tilewalk_core.markov.model import Model
 from tilewalk_core.policies.base import Chooser
 
-LEAKS, REWARDS, VALUES, SPARE = range(4)
+VALUES, LENGTHS, LEAKS, REWARDS, SPARE = range(5)
 FAINTEST = 1e-100
 """Smaller probabilities change no sum, and their products would be slow denormal numbers."""
 
@@ -31,41 +31,29 @@ class Performance(NamedTuple):
 
     def measure(self) -> tuple[float, float]:
         self.follow_policy()
-        rewards, values = self.vectors[REWARDS], self.vectors[VALUES]
-        for s in range(len(values)):
-            values[s] = rewards[s]
-        self.solve()
+        eliminate(self.chains[1], self.vectors[LEAKS], self.vectors)
         whole = self.at_start()
-        for s in range(len(values)):
-            values[s] = 1.0
-        self.solve()
-        for s in range(len(values)):
-            if 0 < self.cap < SAFE_LENGTHS * values[s]:
+        for s in range(len(self.start)):
+            if 0 < self.cap < SAFE_LENGTHS * self.vectors[LENGTHS, s]:
                 self.sum_until_cap()
                 return unless_negligible(self.at_start(), whole), whole
         return whole, whole
 
     def follow_policy(self) -> None:
-        chain, leaks, rewards = self.chains[0], self.vectors[LEAKS], self.vectors[REWARDS]
-        for s in range(len(chain)):
-            probabilities = self.policy.probabilities(s)
-            leaks[s] = rewards[s] = 0.0
-            for s_next in range(len(chain)):
-                chain[s, s_next] = 0.0
+        """Fill both chains, and the vectors with what one step adds to each."""
+        chains, vectors, states = self.chains, self.vectors, len(self.start)
+        for s in range(states):
+            probabilities, leak, reward = self.policy.probabilities(s), 0.0, 0.0
             for a in range(len(probabilities)):
-                leaks[s] += probabilities[a] * self.leaks[s, a]
-                rewards[s] += probabilities[a] * self.rewards[s, a]
-                for s_next in range(len(chain)):
-                    chain[s, s_next] += probabilities[a] * self.moves[s, a, s_next]
-
-    def solve(self) -> None:
-        """Turn the values from each step's amounts into their sums, keeping the chain."""
-        chains, vectors = self.chains, self.vectors
-        for s in range(len(self.start)):
-            vectors[SPARE, s] = vectors[LEAKS, s]
-            for s_next in range(len(self.start)):
-                chains[1, s, s_next] = chains[0, s, s_next]
-        eliminate(chains[1], vectors[SPARE], vectors[VALUES])
+                leak += probabilities[a] * self.leaks[s, a]
+                reward += probabilities[a] * self.rewards[s, a]
+            vectors[VALUES, s] = vectors[REWARDS, s] = reward
+            vectors[LEAKS, s], vectors[LENGTHS, s] = leak, 1.0
+            for s_next in range(states):
+                share = 0.0
+                for a in range(len(probabilities)):
+                    share += probabilities[a] * self.moves[s, a, s_next]
+                chains[0, s, s_next] = chains[1, s, s_next] = share
 
     def sum_until_cap(self) -> None:
         """By doubling: `block` sums the rewards of 2ʲ steps, and `power` moves on by as many."""

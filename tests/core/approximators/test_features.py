@@ -76,6 +76,17 @@ def test_tiles_on_finite_states_follow_their_definition(tilings, tiles, wrap, st
     assert active(WALK, spec, state) == expected
 
 
+@pytest.mark.parametrize("tilings", [16, 23, 40, 57])
+@pytest.mark.parametrize("state", [1, 333, 1000])
+def test_the_value_of_many_tilings_is_the_sum_of_their_active_weights(tilings, state):
+    tiles = {"kind": "tiles", "tilings": tilings, "tiles": 4}
+    fine = (state - 1) * 4 * tilings // 1000
+    expected = [5 * k + (fine + k) // tilings for k in range(tilings)]
+    update = look(WALK, tiles | {"initial_weights": list(range(5 * tilings))}, state)
+    assert np.flatnonzero(update["gradient"]).tolist() == expected
+    assert update["estimate"] == sum(expected)
+
+
 def test_a_point_beyond_the_range_has_the_tiles_of_the_edge():
     tiles = {"kind": "tiles"}
     assert active(CAR, tiles, [1e300, -1e300]) == active(CAR, tiles, [0.5, -0.07])

@@ -40,6 +40,15 @@ def _converted(_context: Any, _builder: Any, _signature: Any, arguments: Any) ->
     return arguments[0]
 
 
+@primitive(parts.rarely, lambda _condition: types.boolean(types.boolean))
+def _rarely(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    flag = cgutils.bool_t
+    expect = builder.module.declare_intrinsic(
+        "llvm.expect", [flag], ir.FunctionType(flag, [flag] * 2)
+    )
+    return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+
 @primitive(parts.size_of, lambda size: types.int64(size))
 def _size_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     if isinstance(size := signature.args[0], types.Integer):
