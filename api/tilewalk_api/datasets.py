@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from fastapi import Depends, HTTPException
-from sqlalchemy import Row
 
 from tilewalk_api.callers import Caller, Experimenter
 from tilewalk_api.routers.experiments import find
 from tilewalk_api.service import DatabaseDep
 from tilewalk_core.base.arrays import Records
-from tilewalk_core.base.errors import InvalidSpec
-from tilewalk_core.experiments.spec import Plan
 from tilewalk_core.results.dataset import Contents, Dataset, InPieces
 from tilewalk_core.results.titles import file_stem, title_of
 from tilewalk_store import experiments, jobs
@@ -31,7 +28,7 @@ class NamedExperiment(NamedTuple):
 
     def dataset(self) -> Dataset:
         experiment = find(self.database, self.caller, self.id)
-        plan, status = _plan_of(experiment), experiment.status
+        plan, status = experiments.plan_of(experiment), experiment.status
 
         @cache
         def load(contents: Contents) -> Mapping[int, Records]:
@@ -63,14 +60,6 @@ class NamedExperiment(NamedTuple):
 
     def _deleted(self) -> HTTPException:
         return HTTPException(404, f"the experiment {self.id} was deleted while it was being read")
-
-
-def _plan_of(experiment: Row[Any]) -> Plan:
-    try:
-        return experiments.plan_of(experiment)
-    except InvalidSpec as error:  # which would blame this request
-        fix = "the operator must install the package that defines its parts"
-        raise HTTPException(409, f"the stored spec cannot be read: {error}; {fix}") from None
 
 
 async def _named(id: str, caller: Experimenter, database: DatabaseDep) -> NamedExperiment:

@@ -15,6 +15,7 @@ from tilewalk_core.base.errors import InvalidSpec
 from tilewalk_core.base.spec import MOST_FAULTS, faults_of
 from tilewalk_store.database import Unavailable
 from tilewalk_store.quotas import OverQuota
+from tilewalk_store.stored_specs import UnreadableSpec
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +44,10 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(InvalidSpec)
     async def refused(_request: Request, refusal: InvalidSpec) -> Json:
         return problem(422, str(refusal), errors=[fault._asdict() for fault in refusal.faults])
+
+    @app.exception_handler(UnreadableSpec)
+    async def unreadable(_request: Request, error: UnreadableSpec) -> Json:
+        return problem(409, str(error))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Json:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from tilewalk_core.grading import Assignment
 from tilewalk_store.database import now
+from tilewalk_store.stored_specs import UnreadableSpec, reading_stored_spec
 from tilewalk_store.tables import assignments, versions
 from tilewalk_store.uploads import Manifest
 
@@ -96,6 +97,7 @@ def remove(connection: Connection, assignment_id: str) -> None:
 
 
 @cached(LRUCache(20_000_000, lambda entry: entry[1]), condition=threading.Condition())
+@reading_stored_spec()
 def _parsed(spec: str) -> tuple[Assignment, int]:
     return Assignment.parse(orjson.loads(spec)), len(spec) + 10_000
 
@@ -103,6 +105,21 @@ def _parsed(spec: str) -> tuple[Assignment, int]:
 def spec_of(row: Row[Any]) -> Assignment:
     """It was checked when it was accepted, and is not checked again."""
     return _parsed(row.spec)[0]
+
+
+def is_readable(row: Row[Any]) -> bool:
+    try:
+        spec_of(row)
+    except UnreadableSpec:
+        return False
+    return True
+
+
+def points_and_deadline_of(row: Row[Any]) -> Assignment:
+    """Its questions keep only their points, so this needs none of the parts that they name."""
+    spec = orjson.loads(row.spec)
+    bare = [{"kind": "manual", "id": x["id"], "points": x["points"]} for x in spec["questions"]]
+    return Assignment.parse(spec | {"questions": bare})
 
 
 def manifest_of(row: Row[Any]) -> Manifest:

@@ -22,6 +22,7 @@ from tilewalk_core.results.dataset import Contents, joined
 from tilewalk_core.results.titles import title_of
 from tilewalk_store import jobs as job_store
 from tilewalk_store.jobs import Added, Status, Work
+from tilewalk_store.stored_specs import reading_stored_spec
 from tilewalk_store.tables import experiments, jobs, results, tags
 
 KIND = "experiment"
@@ -145,6 +146,7 @@ def _planned(stored_spec: str, episode_steps: int) -> tuple[Plan, int]:
     return plan, len(stored_spec) + 500 * len(plan.configs)
 
 
+@reading_stored_spec()
 def plan_of(experiment: Row[Any]) -> Plan:
     """A stored experiment's configs. It is held to the limits under which it was accepted."""
     return _planned(experiment.spec, experiment.episode_steps)[0]

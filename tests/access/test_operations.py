@@ -5,7 +5,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select, update
 
-from tests.support.callers import ENDLESS, SPEC, serving
+from tests.support.callers import ENDLESS, SPEC, bearer, serving
+from tests.support.school import ESSAY, PAPER
 from tilewalk_api import retention
 from tilewalk_core.limits import Limits
 from tilewalk_store import tables
@@ -76,6 +77,42 @@ def test_an_experiment_whose_plugin_is_gone_says_so_and_can_be_deleted(tmp_path)
             reply = api.get(f"{url}/{part}")
             assert (reply.status_code, "unknown kind 'ladder'" in reply.text) == (409, True)
         assert api.delete(url).status_code == 204
+
+
+def test_an_assignment_whose_plugin_is_gone_says_so_and_spoils_no_other(tmp_path):
+    with serving(Settings(data_dir=tmp_path)) as api:
+
+        def key_of(role):
+            return bearer(api.post("/keys", json={"role": role, "name": role}).json()["key"])
+
+        def rename(old, new):
+            with api.app.state.service.database.write() as connection:
+                for table in (tables.assignments, tables.versions):
+                    connection.execute(
+                        update(table).values(spec=func.replace(table.c.spec, old, new))
+                    )
+
+        api.headers.update(key_of("admin"))
+        student, spec = key_of("student"), {"title": "t", "open_to_students": True}
+        url, other = (
+            api.post("/assignments", json=spec | {"questions": [x]}).headers["Location"]
+            for x in (PAPER, ESSAY)
+        )
+        work = {"student": "student", "answers": {"paper": [{"weights": [3, 4]}]}}
+        graded = api.post(f"{url}/submissions?wait=60", json=work, headers=student).json()
+        rename('"random_walk"', '"ladder"')
+
+        listed = api.get("/assignments", headers=student).json()["items"]
+        assert [(x["max_score"], x["accepting"]) for x in listed] == [(1, True), (3, False)]
+        assert api.get(f"{other}/worksheet", headers=student).status_code == 200
+        for reply in (
+            *(api.get(x, headers=student) for x in (url, f"{url}/worksheet")),
+            *(api.get(x) for x in (url, f"{url}/gradebook", f"/submissions/{graded['id']}")),
+            api.post(f"{url}/submissions", json=work, headers=student),
+        ):
+            assert (reply.status_code, "unknown kind 'ladder'" in reply.text) == (409, True)
+        rename('"ladder"', '"random_walk"')
+        assert api.get(url, headers=student).json()["grade"]["score"] == 3
 
 
 def test_a_key_that_an_exception_quotes_is_not_logged():

@@ -222,7 +222,9 @@ def shown_assignment(connection: Connection, row: Row[Any]) -> dict[str, Any]:
 
 
 def student_heading(connection: Connection, row: Row[Any], student: str) -> dict[str, Any]:
-    assignment = assignments.spec_of(row)
+    """An assignment that cannot be read is still listed, and does not spoil the list."""
+    readable = assignments.is_readable(row)
+    assignment = (assignments.spec_of if readable else assignments.points_and_deadline_of)(row)
     book = classes.find(connection, row.id).gradebook(assignment)
     return {
         "id": row.id,
@@ -231,7 +233,7 @@ def student_heading(connection: Connection, row: Row[Any], student: str) -> dict
         "max_score": assignment.max_score,
         "due": book.due_for(student),
         "late": assignment.late and assignment.late.model_dump(),
-        "accepting": book.accepts(student, datetime.now(UTC)),
+        "accepting": readable and book.accepts(student, datetime.now(UTC)),
     }
 
 
