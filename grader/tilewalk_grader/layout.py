@@ -7,6 +7,8 @@ from tilewalk_grader.course import Course
 from tilewalk_grader.listing import Files
 from tilewalk_grader.naming import earlier_names, restored, shared_folders
 
+Layout = tuple[Files, PurePosixPath, PurePosixPath]
+"""The copy's files, the folder that imports start from, and the place of the one to run."""
 TOP = PurePosixPath()
 IMPORT = re.compile(
     r"\b(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([\w\s,]*|[\w.,* \t]+)"
@@ -20,13 +22,8 @@ def imported_names(file: Path) -> set[str]:
     return {word for found in IMPORT.findall(text) for word in re.findall(r"\w+", " ".join(found))}
 
 
-def laid_out(
-    files: Files, found: dict[str, PurePosixPath], name: str, course: Course
-) -> tuple[Files, PurePosixPath, PurePosixPath]:
-    """The copy's files, the folder that imports start from, and the place of the one to run.
-
-    `found` says which of the student's `files` is each of those asked for, `name` among them.
-    """
+def laid_out(files: Files, found: dict[str, PurePosixPath], name: str, course: Course) -> Layout:
+    """`found` says which of the student's `files` is each of those asked for, `name` among them."""
     own, starter = found[name], course.starter(name)
     if starter:
         depth = shared_folders(own, starter)
@@ -65,6 +62,6 @@ def laid_out(
 
 def _above_package(place: PurePosixPath, files: Files) -> PurePosixPath:
     """The folder that holds the file's outermost package, or the file itself if it is in none."""
-    names = imported_names(files[place])
+    names = imported_names(files[place]) if place.parent != TOP else set()
     packages = [x for x in place.parents[:-1] if x / "__init__.py" in files or x.name in names]
     return packages[-1].parent if packages else place.parent

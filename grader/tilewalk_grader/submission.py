@@ -3,21 +3,23 @@
 import contextlib
 import re
 import shutil
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from tilewalk_core.grading.answers import Blank, Missing, Unusable
 from tilewalk_core.grading.hand_in import is_code
 from tilewalk_grader.course import Course
 from tilewalk_grader.errors import FileError
 from tilewalk_grader.files import CURVE_SUFFIXES, DOCUMENT_SUFFIXES, read_array
-from tilewalk_grader.layout import laid_out
+from tilewalk_grader.layout import Layout, laid_out
 from tilewalk_grader.listing import MOST_MEGABYTES, Files, Unpacked, files_in, is_zip, unreadable
 from tilewalk_grader.naming import distance, matching, restored, shared_folders
 from tilewalk_grader.neighbours import with_neighbours
 from tilewalk_grader.reading import read_untrusted, read_untrusted_curves
 
+T = TypeVar("T")
 ANSWER_FILES = tuple(f"answers{suffix}" for suffix in DOCUMENT_SUFFIXES)
 MOST_ANSWER_MEGABYTES, MOST_CODE_MEGABYTES = 10, 50
 """A notebook holds its pictures."""
@@ -35,7 +37,8 @@ class Submission:
         """Whether it holds the files that questions ask for, and not just answers."""
         self.course = course or Course()
         self._path = path
-        self._documents: dict[Path, dict[str, Any] | Unusable] = {}
+        self._contents: dict[tuple[object, Path], Any] = {}
+        self._layouts: dict[str, Layout] = {}
         self._own: PurePosixPath | None = None
 
     @classmethod
@@ -48,7 +51,8 @@ class Submission:
 
     def close(self) -> None:
         """Drops what was unpacked or read, since a class holds many submissions."""
-        self._documents.clear()
+        self._contents.clear()
+        self._layouts.clear()
         self.__dict__.pop("_files", None)
         if unpacked := self.__dict__.pop("_unpacked", None):
             unpacked.close()
@@ -67,10 +71,23 @@ class Submission:
 
     def listed_answers(self) -> dict[str, Any]:
         """Those of the answers file, which may also be the body of a submission to a service."""
-        document = self._document(self._find(*ANSWER_FILES) if self.is_folder else self._path)
+        document = self.read_once(
+            _document, self._find(*ANSWER_FILES) if self.is_folder else self._path
+        )
         wrapped = "student" in document and isinstance(document.get("answers"), dict)
         answers: dict[str, Any] = document["answers"] if wrapped else document
         return answers
+
+    def read_once(self, read: Callable[[Path], T], file: Path) -> T:
+        """Or a file that is slow to read, or to refuse, would be so for every question."""
+        if (read, file) not in self._contents:
+            try:
+                self._contents[read, file] = read(file)
+            except Unusable as fault:
+                self._contents[read, file] = fault
+        if isinstance(content := self._contents[read, file], Unusable):
+            raise content
+        return cast(T, content)
 
     def located(self, name: str) -> tuple[str, Path]:
         """What was handed in as `name`: its place, or that of its zip, and the file."""
@@ -88,6 +105,19 @@ class Submission:
     def copy_to(self, folder: Path, name: str) -> tuple[Path, Path]:
         """With the course's files. Returns where imports start from, and the file called `name`."""
         self.code_file(name)
+        try:
+            if name not in self._layouts:
+                self._layouts[name] = self._layout(name)
+            files, root, wanted = self._layouts[name]
+            for parent in {place.parent for place in files}:
+                (folder / parent).mkdir(parents=True, exist_ok=True)
+            for place, file in files.items():
+                shutil.copyfile(file, folder / place)
+        except OSError as error:
+            raise unreadable(error) from None
+        return folder / root, folder / wanted
+
+    def _layout(self, name: str) -> Layout:
         found = {name: self._place(name)}
         for asked in self.course.asked:
             with contextlib.suppress(Unusable):
@@ -95,14 +125,7 @@ class Submission:
         if sum(file.stat().st_size for file in self._loose.values()) > MOST_MEGABYTES * 2**20:
             reason = f"The submission is over {MOST_MEGABYTES} MB"
             raise Unusable(f"{reason}; hand in only what is asked.")
-        try:
-            files, root, wanted = laid_out(self._files, found, name, self.course)
-            for place, file in files.items():
-                (folder / place).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, folder / place)
-        except OSError as error:
-            raise unreadable(error) from None
-        return folder / root, folder / wanted
+        return laid_out(self._files, found, name, self.course)
 
     @cached_property
     def _loose(self) -> Files:
@@ -166,17 +189,6 @@ class Submission:
             told += [f"It holds {listed or 'no files'}{more}.", *self._unpacked.faults[:2]]
         return " ".join(told)
 
-    def _document(self, file: Path) -> dict[str, Any]:
-        """Read once, or a file that is slow to refuse would be so for every question."""
-        if file not in self._documents:
-            try:
-                self._documents[file] = read_untrusted(_at_most(MOST_ANSWER_MEGABYTES, file))
-            except FileError as error:
-                self._documents[file] = Unusable(f"{file.name}: {error.errors[0].message}")
-        if isinstance(document := self._documents[file], Unusable):
-            raise document
-        return document
-
     def _named(self, name: str, question: dict[str, Any]) -> Any:
         if question["kind"] != "curve" or not name.lower().endswith(CURVE_SUFFIXES):
             return self._read(self._find(name), question)
@@ -213,13 +225,20 @@ class Submission:
 
     def _read(self, file: Path, question: dict[str, Any]) -> Any:
         if file.suffix.lower() in DOCUMENT_SUFFIXES:
-            document = self._document(file)
+            document = self.read_once(_document, file)
             return document.get(question["id"], document)
         _at_most(MOST_ANSWER_MEGABYTES, file)
         try:
             return {question.get("quantities", ["weights"])[0]: read_array(file).tolist()}
         except FileError as error:
             raise Unusable(f"{file.name}: {error.errors[0].message}") from None
+
+
+def _document(file: Path) -> dict[str, Any]:
+    try:
+        return read_untrusted(_at_most(MOST_ANSWER_MEGABYTES, file))
+    except FileError as error:
+        raise Unusable(f"{file.name}: {error.errors[0].message}") from None
 
 
 def _at_most(megabytes: int, file: Path) -> Path:

@@ -11,7 +11,7 @@ from tests.support.handing_in import RIGHT_TD, coded, tilewalk, write_assignment
 from tilewalk.grading.assignments import read_course
 from tilewalk_core.grading.answers import Blank, Missing, Unusable
 from tilewalk_grader import environments, reading
-from tilewalk_grader.notebooks import code_cells
+from tilewalk_grader.notebooks import all_cells
 from tilewalk_grader.submission import Submission
 
 
@@ -222,14 +222,12 @@ def test_a_costly_table_or_notebook_is_read_within_bounds(tmp_path, monkeypatch)
     def cells(outputs):
         cell = {"cell_type": "code", "source": "x = 1", "metadata": {}, "outputs": outputs}
         notebook = {"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": [cell]}
-        return code_cells(
-            write_files(tmp_path, {"n.ipynb": json.dumps(notebook)}) / "n.ipynb", None
-        )
+        return all_cells(write_files(tmp_path, {"n.ipynb": json.dumps(notebook)}) / "n.ipynb")
 
     monkeypatch.setattr(reading, "MEGABYTES", 80)
     padding = f"# {'-' * 1000}\n" * 300
     assert curves(f"{padding}-5,-7,-4\n-9,-3,-8") == {"runs": [[-5, -7, -4], [-9, -3, -8]]}
-    assert cells([{"x": [0] * 200_000}]) == [(1, "x = 1")]
+    assert cells([{"x": [0] * 200_000}]) == [["code", "x = 1"]]
     with pytest.raises(Unusable, match=r"c\.csv: holds no numbers"):
         curves(padding)
     with pytest.raises(Unusable, match=r"c\.csv: takes too much"):

@@ -10,7 +10,7 @@ import nbformat
 
 from tilewalk.errors import InvalidInput
 from tilewalk.release.markers import ANSWER_HERE, Stripped, code_stub, stripped
-from tilewalk_grader.notebooks import parse_notebook
+from tilewalk_grader.files.notebooks import parse_notebook
 
 BOUNDARY = re.compile(r"\s*#\s+(BEGIN|END)\s+(QUESTION|PROMPT|SOLUTION|TESTS)\b", re.IGNORECASE)
 SETTINGS = re.compile(r"\s*(#\s+ASSIGNMENT\s+CONFIG|BEGIN (ASSIGNMENT|QUESTION))", re.IGNORECASE)

@@ -10,9 +10,9 @@ from tilewalk_core.grading import Assignment
 from tilewalk_core.grading.answers import Unusable
 from tilewalk_core.grading.hand_in import HandIn, is_code
 from tilewalk_grader.course import Course
+from tilewalk_grader.files.notebooks import parse_notebook
 from tilewalk_grader.listing import Files, files_in
 from tilewalk_grader.naming import fits
-from tilewalk_grader.notebooks import parse_notebook
 from tilewalk_grader.runner.slicing import Slicer
 from tilewalk_grader.runner.sources import IMPORTS, Source
 

@@ -137,7 +137,7 @@ class Program:
     def run(self, statement: Statement, namespace: Namespace, limited: bool = True) -> None:
         if isinstance(self.errors.get(statement), KeyboardInterrupt):
             return
-        brief = statement.defines or any(isinstance(x, IMPORTS) for x in ast.walk(statement.node))
+        brief = statement.defines or any(isinstance(x, IMPORTS) for x in statement.nodes)
         self.loading += limited
         try:
             with time_limit(self.seconds) if limited and not brief else contextlib.nullcontext():

@@ -177,7 +177,7 @@ class Provider:
         called = getattr(code, "__name__", None)
         names = list(inspect.signature(code).parameters) if callable(code) else []
         for statement in self._trial.program.source.statements:
-            for node in () if statement.defines else ast.walk(statement.node):
+            for node in () if statement.defines else statement.nodes:
                 if isinstance(node, ast.Call) and getattr(node.func, "id", "") == called:
                     by_name = {keyword.arg: keyword.value for keyword in node.keywords}
                     return (dict(zip(names, node.args, strict=False)) | by_name).get(name)

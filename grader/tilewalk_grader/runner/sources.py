@@ -32,6 +32,10 @@ class Statement:
         self.code = compile(module, place, "exec", lazy, dont_inherit=True)
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.node))
+
+    @cached_property
     def reads(self) -> set[str]:
         """Global names, also those that its functions read when they are called."""
         return names_in(self.code, ("LOAD_NAME", "LOAD_GLOBAL"))
@@ -67,7 +71,7 @@ class Source:
             self._add(place, text)
 
     def nodes(self) -> Iterator[ast.AST]:
-        return (node for statement in self.statements for node in ast.walk(statement.node))
+        return (node for statement in self.statements for node in statement.nodes)
 
     def _add(self, place: str, text: str) -> None:
         linecache.cache[place] = (len(text), None, text.splitlines(keepends=True), place)
@@ -84,7 +88,7 @@ class Source:
 
 
 def counted_cells(cells: list[tuple[str, str]], definition: str | None) -> list[tuple[int, str]]:
-    """Of a notebook's (kind, text), the code that counts, with its number among all the cells."""
+    """Of a notebook's (kind, text), the code that counts, numbered among all the cells from 1."""
     headed = {
         k + 1
         for k, (kind, text) in enumerate(cells)
