@@ -35,7 +35,7 @@ class Estimator(NamedTuple):
 
     def gradient(self, x: Encoding, a: int) -> Floats:
         """∇q̂(s, a, w). It allocates, so only uncompiled code may ask."""
-        into = np.zeros_like(self.w)
+        into = np.zeros(len(self.w), self.w.dtype)
         x.add_gradient(self.w, a, 1.0, into)
         return into
 

@@ -51,8 +51,8 @@ class Gradients(Override):
     def error(self, target: float, x: Features) -> float:
         notes, delta = self.context.notes, super().error(target, x)
         here = self.estimator.gradient(*x)
-        ahead, x_next = notes.pop("ahead", 0 * here), notes.pop("x_next", None)
-        notes["slopes"] = Slopes(delta, here, ahead, x_next)
+        ahead = notes.pop("ahead") if "ahead" in notes else 0 * here
+        notes["slopes"] = Slopes(delta, here, ahead, notes.pop("x_next", None))
         return delta
 
 

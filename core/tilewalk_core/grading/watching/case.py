@@ -3,6 +3,7 @@
 Each episode is replayed from the weights that the code had then, so a fault stays in its episode.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -41,6 +42,7 @@ from tilewalk_core.traces.trace import play
 OF_FEATURES = ("group_off_by_one", "wrong_tile_offsets", "no_action_in_features")
 """Mistakes that the code's own features already hold, and that are judged apart."""
 FITTED_EPISODES, LONG = 6, 200
+NUDGE = 1e-5
 
 
 class EpsilonOfEpisode(Override):
@@ -106,6 +108,7 @@ class WatchedCase(Case):
         self._updates = longest
         self._outcomes = {}
         self._fits: dict[Changes, tuple[Decay, Values]] = {}
+        self._unseen: dict[tuple[Changes, Decay], tuple[Values, dict[int, int]]] = {}
         self._learner = self._assembled(self.method, 0.0)[1]
 
     def allows(self, mistake: Mistake) -> bool:
@@ -188,9 +191,12 @@ class WatchedCase(Case):
         own = (WholeTrace, *[EpsilonOfEpisode] * (decay is BY_EPISODE))
         learner = overridden(learner, (*self.first_overrides, *overrides, *own), context)
         log, after = RowLog(method, builder) if logged else None, []
+        unseen = self._unseen_actions_near(changes, decay, values)
         for k, steps in enumerate(episodes):
             if method.algorithm.needs_last_action and not steps.terminated:
-                steps.actions[-1] = self._unseen_action(learner, builder, steps, k)
+                if k not in unseen:
+                    unseen[k] = self._unseen_action(learner, builder, steps, k)
+                steps.actions[-1] = unseen[k]
             if decay is BY_EPISODE:
                 context.notes["epsilon"] = self._epsilon_in(learner, context, k)
             rows = len(log.rows) if log else 0
@@ -214,6 +220,17 @@ class WatchedCase(Case):
         for steps.actions[-1] in range(self._actions):
             misses.append(np.abs(self._tried(learner, builder, steps, k)).sum())
         return int(np.argmin(np.nan_to_num(misses, nan=np.inf)))
+
+    def _unseen_actions_near(
+        self, changes: Changes, decay: Decay, values: Values
+    ) -> dict[int, int]:
+        """By episode. Most of a fit's replays only nudge a setting, to find a slope."""
+        last = self._unseen.get((changes, decay))
+        if not (
+            last and all(math.isclose(x, last[0][k], rel_tol=NUDGE) for k, x in values.items())
+        ):
+            last = self._unseen[changes, decay] = values, {}
+        return last[1]
 
     def _epsilon_in(self, learner: Learner, context: ReplayContext, k: int) -> float:
         """It may have fallen to nothing, but not in the first episodes, or this is Q-learning."""

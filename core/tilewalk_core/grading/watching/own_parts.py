@@ -23,7 +23,7 @@ class Encoding(NamedTuple):
     power: float
 
     def output(self, w: Floats, a: int) -> float:
-        return float(self.rows[a] @ w)
+        return float(self.rows[a].dot(w))
 
     def add_gradient(self, w: Floats, a: int, scale: float, into: Floats) -> None:
         if self.power and into is w:
