@@ -21,17 +21,27 @@ def render(chart: dict[str, Any], format: Format) -> bytes:
     text = orjson.dumps(chart, option=orjson.OPT_SERIALIZE_NUMPY)
     if format == "vega-lite":
         return text
+    still = _still(orjson.loads(text))  # with null for NaN
+    svg: str = _converter().vegalite_to_svg(still, allowed_base_urls=[])
+    return converted(svg.encode(), format)
+
+
+def converted(svg: bytes, format: Format) -> bytes:
+    """A chart that has been laid out as SVG, which is most of the work, in any picture's format."""
+    if format == "svg":
+        return svg
+    if format == "pdf":
+        return bytes(_converter().svg_to_pdf(svg.decode()))
+    return bytes(_converter().svg_to_png(svg.decode(), scale=PIXELS_PER_POINT))
+
+
+def _converter() -> Any:
     try:
         import vl_convert
     except ModuleNotFoundError:
         reason = "pictures need vl-convert-python, which has no build for Windows for ARM"
         raise InvalidSpec("format", f"{reason}; use an x64 Python there, or vega-lite") from None
-    still = _still(orjson.loads(text))  # with null for NaN
-    if format == "svg":
-        return vl_convert.vegalite_to_svg(still, allowed_base_urls=[]).encode()
-    if format == "pdf":
-        return vl_convert.vegalite_to_pdf(still, allowed_base_urls=[])
-    return vl_convert.vegalite_to_png(still, scale=PIXELS_PER_POINT, allowed_base_urls=[])
+    return vl_convert
 
 
 def _still(view: dict[str, Any]) -> dict[str, Any]:

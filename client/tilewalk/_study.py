@@ -1,6 +1,7 @@
 """A study in this process: tune each method, run the winners again, and write it up."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from tilewalk._result import Result
 from tilewalk._settings import settings
 from tilewalk._tables import rounded
 from tilewalk_charts import render, studies, vega
+from tilewalk_charts.rendering import Format, converted
 from tilewalk_core.base.errors import InvalidSpec
 from tilewalk_core.base.sheets import csv_text
 from tilewalk_core.experiments.costs import run_seconds
@@ -25,6 +27,7 @@ from tilewalk_grader.errors import as_invalid_input
 
 Finished = dict[str, tuple[Dataset, float]]
 CHARTS = ("curves", "sensitivity", "report")
+SAVED_FORMATS: tuple[Format, ...] = ("pdf", "png")
 ENDS = ("value", "low", "high")
 
 
@@ -115,9 +118,10 @@ class Study(Tabular, Drawable):
             for number, name in enumerate(self.tuning, 1):
                 if name in results:  # a method's name need not be fit for a file
                     results[name].save_curves(folder / f"{stage}-{number}.npz", runs=True)
-        for chart in CHARTS:
-            for suffix in ("pdf", "png") if self._views(chart) else ():
-                self.save_plot(folder / f"{chart}.{suffix}", chart=chart)
+        for chart in filter(self._views.get, CHARTS):
+            svg = self._picture("svg", chart)
+            for format in SAVED_FORMATS:
+                (folder / f"{chart}.{format}").write_bytes(converted(svg, format))
 
     def _numbers(self) -> list[list[Any]]:
         estimates = [
@@ -132,22 +136,19 @@ class Study(Tabular, Drawable):
             for number, each in enumerate(self.json["methods"], 1)
         ]
 
-    def _views(self, chart: str) -> list[vega.Chart]:
-        if chart == "curves":
-            names = list(self._tuning)
-            return [studies.curves_view(self._judge, self._final, names)] if self._final else []
-        if chart == "sensitivity":
-            panels = studies.sensitivity_views(self._judge, self._tuning)
-            return [vega.side_by_side(panels)] if panels else []
-        return [
-            studies.table_view(self.rows()),
-            *self._views("curves"),
-            *self._views("sensitivity"),
-        ]
+    @cached_property
+    def _views(self) -> dict[str, list[vega.Chart]]:
+        """By chart. One that this study does not have has none."""
+        judge, names = self._judge, list(self._tuning)
+        curves = [studies.curves_view(judge, self._final, names)] if self._final else []
+        panels = studies.sensitivity_views(judge, self._tuning)
+        sensitivity = [vega.side_by_side(panels)] if panels else []
+        report = [studies.table_view(self.rows()), *curves, *sensitivity]
+        return {"curves": curves, "sensitivity": sensitivity, "report": report}
 
     @as_invalid_input()
     def _picture(self, format: Any, chart: str = "report") -> bytes:
-        if chart not in CHARTS or not (views := self._views(chart)):
+        if chart not in CHARTS or not (views := self._views[chart]):
             raise InvalidSpec(
                 "chart", f"this study has no {chart!r}; it may have {', '.join(CHARTS)}"
             )
