@@ -37,8 +37,8 @@ def times_to_show(config: Config) -> list[int | None]:
 
 
 def animate(dataset: Dataset, number: int, run: int, greedy: bool, seed: int) -> bytes:
-    config = dataset.plan.configs[dataset.plan.checked(number)]
-    runs, steps = dataset.load("weights")[number], dataset.load("outcomes")[number]["steps"].mean()
+    config, _, runs = dataset.one_run("weights", number, run)
+    steps = dataset.load("outcomes")[number]["steps"].mean()
 
     def agent_at(time: int | None) -> LearnedAgent:
         weights = {name: runs[name] for name in config.roles()}
@@ -95,7 +95,10 @@ class _Stage(NamedTuple):
             case Acrobot():
                 lower = self._link((-s[1] for s in self.states), 40)
                 return self._at_centre(self._link((math.pi - s[0] for s in self.states), 40, lower))
-            case GridEnvironment() if environment.finite_space().size <= MOST_CELLS:
+            case GridEnvironment():
+                if (cells := environment.finite_space().size) > MOST_CELLS:
+                    reason = f"has {cells:,} cells; an animation can show {MOST_CELLS:,}"
+                    raise InvalidSpec("environment", reason)
                 return self._grid(environment.grid().rows)
             case RandomWalk() | ShortCorridor():
                 last = max(1, environment.finite_space().size - 1)

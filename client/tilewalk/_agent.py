@@ -132,7 +132,7 @@ class Agent:
 
     @cached_property
     def _as_trained(self) -> Any:
-        return self._learned.policy(greedy=False)
+        return self._learned.policy(greedy=False, compiled=False)
 
     def _values(self, state: Any, name: str = "weights") -> Floats:
         """0 in a terminal state, as in learning, whatever its features share with others."""

@@ -125,6 +125,9 @@ class _InMemory:
                 wanted = comparison.ComparisonSpec.parse(options)
                 return comparison.compare(self._dataset, wanted).model_dump()
 
+    def weights_of_run(self, config: int, run: int) -> Data:
+        return reports.weights_of_run(self._dataset, config, run)
+
     def config(self, number: int) -> Config:
         return self._dataset.plan.configs[number]
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from tilewalk_core.agents.learned import LearnedAgent
     from tilewalk_core.experiments.config import Config
 
+AgentAt = Callable[[int | None], "LearnedAgent"]
+
 
 class Origin(Protocol):
     """Where results are kept. Names and options are those of the routes under an experiment."""
@@ -32,6 +34,8 @@ class Origin(Protocol):
     def report(self, name: str, **options: Any) -> Data: ...
 
     def plot(self, format: str, **options: Any) -> bytes: ...
+
+    def weights_of_run(self, config: int, run: int) -> Data: ...
 
     def config(self, number: int) -> "Config": ...
 
@@ -93,27 +97,23 @@ class Result(Drawable):
 
     @cached_property
     def configs(self) -> list[ConfigResult]:
-        reports = self._arrays("curves", runs=True), self._arrays("weights")
         return [
-            ConfigResult(
-                curves["params"],
-                {name: _curve(**metric) for name, metric in curves["metrics"].items()},
-                weights["weights"],
-                weights["critic_weights"],
-                weights["snapshots"],
-            )
-            for curves, weights in zip(*(report["configs"] for report in reports), strict=True)
+            ConfigResult(x["params"], curves, x["weights"], x["critic_weights"], x["snapshots"])
+            for curves, x in zip(self._curves, self._weights, strict=True)
         ]
 
     @property
     def curves(self) -> dict[str, Curve]:
         """By metric. A sweep has them in `configs`."""
-        return self._only("curves").curves
+        self._require_one_config("curves")
+        return self._curves[0]
 
     @property
     def weights(self) -> Floats:
         """runs × weights. A sweep has them in `configs`."""
-        return self._only("weights").weights
+        self._require_one_config("weights")
+        weights: Floats = self._weights[0]["weights"]
+        return weights
 
     def values(self, **options: Any) -> Numbers:
         """The learned values or policy of each config, beside the true ones."""
@@ -123,19 +123,20 @@ class Result(Drawable):
         """Each config's score with a confidence interval, the best, and the differences."""
         return Comparison(self._origin.report("comparison", **options))
 
+    @as_invalid_input()
     def agent(self, config: int = 0, run: int = 0, snapshot: int | None = None) -> "Agent":
         """What one run had learned at its end, or at a snapshot. At 0 it has learned nothing."""
         from tilewalk._agent import Agent
 
-        return Agent(self._learned(config, run, snapshot))
+        return Agent(self._learned(config, run)[1](snapshot))
 
     @as_invalid_input()
     def watch(self, config: int = 0, run: int = 0, greedy: bool = True, seed: int = 0) -> Animation:
         """One episode before learning, one at the first snapshot, and one at the end."""
         from tilewalk_charts.animation import animation, times_to_show
 
-        times = times_to_show(self._learned(config, run, 0).config)
-        agents = {time: self._learned(config, run, time) for time in times}
+        settings, agent_at = self._learned(config, run)
+        agents = {time: agent_at(time) for time in times_to_show(settings)}
         return Animation(animation(agents, greedy, seed).decode())
 
     def to_frame(self, runs: bool = False) -> "pandas.DataFrame":
@@ -157,30 +158,44 @@ class Result(Drawable):
     def __repr__(self) -> str:
         return summary_text(self.spec, self.summary)
 
-    @as_invalid_input()
-    def _learned(self, config: int, run: int, time: int | None) -> "LearnedAgent":
+    def _learned(self, config: int, run: int) -> tuple["Config", AgentAt]:
+        """Only this run's weights are fetched."""
         from tilewalk_core.agents.learned import learned_agent
 
-        if config not in range(count := len(self.configs)):
+        if config not in range(count := len(self.summary["configs"])):
             raise InvalidInput("config", f"must be the number of a config, 0 to {count - 1}")
-        final, summary = self.configs[config], self.summary["configs"][config]
-        kept = {None: vars(final), 0: {}} | {
-            x.get("episode", x.get("step")): x for x in final.snapshots
-        }
-        if time not in kept:
-            times = ", ".join(map(str, list(kept)[1:21]))
-            raise InvalidInput("snapshot", f"must be one of the times that were kept: {times}")
+        summary = self.summary["configs"][config]
+        [final] = with_arrays(self._origin.weights_of_run(config, run))["configs"]
         settings = self._origin.config(config).replace(max_steps=summary["max_steps"])
-        return learned_agent(settings, kept[time], run, time, summary["steps"] / summary["runs"])
+        kept = {None: final, 0: {}} | {
+            x.get("episode", x.get("step")): x for x in final["snapshots"]
+        }
+
+        def at(time: int | None) -> "LearnedAgent":
+            if time not in kept:
+                times = ", ".join(map(str, list(kept)[1:21]))
+                raise InvalidInput("snapshot", f"must be one of the times that were kept: {times}")
+            steps = summary["steps"] / summary["runs"]
+            return learned_agent(settings, kept[time], run, time, steps)
+
+        return settings, at
 
     def _arrays(self, name: str, **options: Any) -> Data:
         report: Data = with_arrays(self._origin.report(name, **options))
         return report
 
-    def _only(self, wanted: str) -> ConfigResult:
-        if (count := len(self.configs)) > 1:
+    @cached_property
+    def _curves(self) -> list[dict[str, Curve]]:
+        configs = self._arrays("curves", runs=True)["configs"]
+        return [{name: _curve(**x) for name, x in each["metrics"].items()} for each in configs]
+
+    @cached_property
+    def _weights(self) -> list[Data]:
+        return list(self._arrays("weights")["configs"])
+
+    def _require_one_config(self, wanted: str) -> None:
+        if (count := len(self.summary["configs"])) > 1:
             raise TilewalkError(f"this sweep has {count} configs; use configs[k].{wanted}")
-        return self.configs[0]
 
 
 def as_json(report: Mapping[str, Any]) -> Data:

@@ -148,6 +148,9 @@ class Stored:
     def report(self, name: str, **options: Any) -> dict[str, Any]:
         return self._transport.json("GET", f"{self._path}/{name}", query=options)
 
+    def weights_of_run(self, config: int, run: int) -> dict[str, Any]:
+        return self._transport.json("GET", self._path + route("weights", str(config), str(run)))
+
     def config(self, number: int) -> Any:
         from tilewalk_core.experiments.spec import ExperimentSpec
         from tilewalk_core.limits import UNLIMITED

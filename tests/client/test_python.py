@@ -171,9 +171,14 @@ def test_a_service_gives_the_same_agent_and_animation(client, server):
         "algorithm": {"kind": "td"},
         "sweep": {"algorithm.alpha": [0.1, 0.2]},
         "episodes": 10,
+        "runs": 3,
         "snapshots": [5],
     }
     stored, local = client.run(spec), tilewalk.run(spec)
-    assert stored.agent(config=1).value(900) == local.configs[1].weights[0, 8] != 0
+    assert stored.agent(config=1, run=2).value(900) == local.configs[1].weights[2, 8] != 0
+    earlier = local.configs[1].snapshots[0]["weights"][1]
+    assert stored.agent(config=1, run=1, snapshot=5).weights.tolist() == earlier.tolist()
+    with pytest.raises(tilewalk.InvalidInput, match="run: must be the number of a run, 0 to 2"):
+        stored.agent(run=3)
     drawn = httpx2.get(f"{server}/experiments/{stored.id}/animation?config=1", timeout=60)
     assert drawn.text == local.watch(config=1).svg

@@ -50,6 +50,14 @@ def get_weights(experiment: ExperimentDep, format: Format = "json") -> Response:
     return Written(write, MEDIA_TYPES[format], name)
 
 
+@router.get("/weights/{config}/{run}", responses={200: described(Weights, WEIGHTS)})
+@budgeted
+def get_weights_of_run(experiment: ExperimentDep, config: int, run: int) -> Response:
+    """The same for one run of one config. Both count from 0."""
+    report = exports.Export.of(reports.weights_of_run(experiment.dataset(), config, run))
+    return Written(partial(exports.write_weights, report, "json"), MEDIA_TYPES["json"], None)
+
+
 @router.get("/settings", responses={200: described(dict, PRESETS["figure-9.1"].spec)})
 @budgeted
 def get_settings(

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from tilewalk_core.approximators.base import LinearApproximator
+from tilewalk_core.approximators.encoder import Encoder
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.errors import InvalidSpec
@@ -56,13 +58,15 @@ class LearnedAgent:
         row: Floats = approximator.outputs_at(space, outputs, self.weights[name], np.array([s]))[0]
         return self.config.environment.masked(row, s) if outputs > 1 else row
 
-    def policy(self, greedy: bool) -> Any:
+    def policy(self, greedy: bool, compiled: bool = True) -> Any:
         """A part that acts. A prediction method has only the policy that it was given."""
         builder = Builder(self.config, self.config.steps)
         if self.config.algorithm.predicts:
             return builder.given_policy()
         estimator = builder.estimator("weights")
         estimator.w[builder.learned["weights"].layout] = self.weights["weights"]
+        if not (compiled or isinstance(self.config.approximator, LinearApproximator)):
+            estimator = estimator._replace(encoder=cast(Encoder, _WholeLayers(self)))
         builder.counters.counts[[STEPS, EPISODES]] = self.steps, self.episodes
         if not greedy:
             return self.config.algorithm.policy_over(estimator, builder)
@@ -73,12 +77,27 @@ class LearnedAgent:
         return new_epsilon_greedy(estimator, Constant(0.0), builder.actions.size, available)
 
 
+class _Outputs(NamedTuple):
+    row: Floats
+
+    def output(self, w: Floats, a: int) -> float:
+        return float(self.row[a])
+
+
+class _WholeLayers(NamedTuple):
+    """In plain Python, a network's own encoder takes a call of NumPy for every eight weights."""
+
+    agent: LearnedAgent
+
+    def encode(self, s: State, w: Floats) -> _Outputs:
+        return _Outputs(self.agent.outputs(s))
+
+
 def learned_agent(
-    config: Config, runs: Mapping[str, Any], run: int, time: int | None, steps_per_run: float
+    config: Config, rows: Mapping[str, Any], run: int, time: int | None, steps_per_run: float
 ) -> LearnedAgent:
-    """`runs` has each set of weights by run, at that time. 0 needs none, and None is the end."""
-    if not 0 <= run < config.runs:
-        raise InvalidSpec("run", f"must be the number of a run, 0 to {config.runs - 1}")
+    """`rows` has each set of weights of that one run, as a row, at that time. The time 0 needs
+    none, and None is the end."""
     names = [name for name in config.roles() if name in ("weights", "critic_weights")]
     if time == 0:
         builder = Builder(config, config.steps)
@@ -86,7 +105,7 @@ def learned_agent(
             builder.estimator(name)
         weights = {name: builder.initial_weights(name, range(run, run + 1))[0] for name in names}
     else:
-        weights = {name: np.array(runs[name][run], float) for name in names}
+        weights = {name: np.array(rows[name][0], float) for name in names}
     if not all(np.isfinite(w).all() for w in weights.values()):
         raise InvalidSpec("run", f"run {run} diverged, so it has no weights; try a smaller α")
     share = 1 if time is None else time / config.length

@@ -60,10 +60,8 @@ class Played(NamedTuple):
 
 def one_episode(agent: LearnedAgent, most_steps: int, greedy: bool, seed: int) -> Played:
     """In plain Python, which is quicker than compiling for so few steps."""
-    world, policy = (
-        _world(agent, min(most_steps, agent.config.step_cap), seed),
-        agent.policy(greedy),
-    )
+    world = _world(agent, min(most_steps, agent.config.step_cap), seed)
+    policy = agent.policy(greedy, compiled=False)
     with np.errstate(all="ignore"):
         states, total = [world.reset()], 0.0
         while True:

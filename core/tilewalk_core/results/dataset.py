@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
 from tilewalk_core.base.arrays import Records
+from tilewalk_core.base.errors import InvalidSpec
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.spec import Params, Plan
 
@@ -74,3 +75,12 @@ class Dataset:
         stored = self.load(contents)
         for number, config in enumerate(self.plan.configs):
             yield ConfigRuns(config, self.plan.params[number], stored[number])
+
+    def one_run(self, contents: Contents, number: int, run: int) -> ConfigRuns:
+        """Of a complete dataset. No more than one piece of it is held at a time."""
+        config, stored = self.plan.configs[self.plan.checked(number)], self.load(contents)
+        for piece in stored.read(number) if isinstance(stored, InPieces) else [stored[number]]:
+            if 0 <= run < len(piece):
+                return ConfigRuns(config, self.plan.params[number], piece[run : run + 1])
+            run -= len(piece)
+        raise InvalidSpec("run", f"must be the number of a run, 0 to {config.runs - 1}")

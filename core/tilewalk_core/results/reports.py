@@ -123,6 +123,10 @@ def weights(dataset: Dataset) -> Report:
     return {"configs": [_config_weights(*each) for each in dataset.each("weights")]}
 
 
+def weights_of_run(dataset: Dataset, config: int = 0, run: int = 0) -> Report:
+    return {"configs": [_config_weights(*dataset.one_run("weights", config, run))]}
+
+
 def streamed_weights(dataset: Dataset) -> Export:
     plan, stored = dataset.plan, dataset.load("weights")
 

@@ -85,6 +85,23 @@ def test_the_animation_follows_the_episode(cliff):
     assert cells[:14] == [(0, 3), *((x, 2) for x in range(12)), (11, 3)]
 
 
+@pytest.mark.parametrize("greedy", [True, False])
+def test_a_network_plays_in_the_animation_as_it_does_in_an_evaluation(greedy):
+    network = {"environment": {"kind": "cart_pole"}, "approximator": {"kind": "mlp"}}
+    result = tilewalk.run(network | {"algorithm": {"kind": "sarsa", "alpha": 0.01}, "episodes": 30})
+    for seed in range(3):
+        [steps] = result.agent().evaluate(1, greedy=greedy, seed=seed)
+        picture = ElementTree.fromstring(result.watch(greedy=greedy, seed=seed).svg)
+        assert f" in {steps:.0f} steps" in list(picture.iter(f"{SVG}text"))[-1].text
+
+
+def test_a_grid_that_is_too_large_to_draw_says_so():
+    grid = {"kind": "gridworld", "map": ["S" + "." * 2499 + "G"]}
+    result = tilewalk.run(CLIFF | {"environment": grid, "episodes": 2, "max_steps": 5})
+    with pytest.raises(tilewalk.InvalidInput, match="2,501 cells; an animation can show 2,500"):
+        result.watch()
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
