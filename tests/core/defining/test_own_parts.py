@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import tilewalk
+from tests.support.plugins import PLUGIN, installed
 from tests.test_docs import runnable_blocks
 from tilewalk import define
 from tilewalk_core.base.errors import PartError
@@ -22,7 +23,6 @@ from tilewalk_core.limits import Limits
 from tilewalk_core.presets.baird import BAIRD_APPROXIMATOR
 
 ROOT = Path(__file__).parents[3]
-PLUGIN = ROOT / "examples/plugin"
 X = np.array(BAIRD_APPROXIMATOR["features"], float)
 BAIRD = tilewalk.load_spec("figure-11.2", {"algorithm.kind": "td", "snapshots": None, "steps": 60})
 TABULAR = {"approximator": {"kind": "tabular"}, "algorithm": {"kind": "td", "alpha": 1}}
@@ -278,13 +278,10 @@ def test_a_discount_that_is_missing_only_from_the_target_is_named():
 
 
 def test_an_installed_package_adds_its_parts_to_the_catalog(tmp_path):
-    (record := tmp_path / "tilewalk_emphatic-0.1.0.dist-info").mkdir()
-    (record / "METADATA").write_text("Name: tilewalk-emphatic\nVersion: 0.1.0\n")
-    (record / "entry_points.txt").write_text("[tilewalk.parts]\ne = tilewalk_emphatic\nb = absent")
     program = (
         "from tilewalk_core.catalog import catalog; print(catalog()['algorithms'][-1]['kind'])"
     )
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(PLUGIN)])}
+    environment = os.environ | installed(tmp_path, "b = absent")
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
     assert done.stdout.split() == [b"emphatic_td"]
     assert b"could not load absent" in done.stderr

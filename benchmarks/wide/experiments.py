@@ -1,34 +1,15 @@
-"""Time and peak memory of everything that users call, at 1, 10 and 100 times a small size.
-
-    uv run python -m benchmarks.wide [parts] [sizes] [interfaces]
-
-`parts` runs every registered part through HTTP. `sizes` grows problems, results and requests.
-`interfaces` sends the same work through HTTP, the client, `tilewalk.run` and the command line.
-Compiling is left out: each case runs once at its two smaller sizes before it is timed.
-"""
+"""Experiments: each registered part, growing problems and results, and each interface."""
 
 import json
 import random
-import subprocess
-import sys
-import tempfile
-import threading
-import time
-from pathlib import Path
-
-import psutil
-from tabulate import tabulate
 
 import tilewalk
-from benchmarks.memory import LOOK_SECONDS, family, megabytes
 from tests.support.combinations import makes_no_sense, small_spec
-from tests.support.servers import TILEWALK, Deployment
 from tilewalk_core.algorithms import ALGORITHMS
 from tilewalk_core.approximators import APPROXIMATORS
 from tilewalk_core.base.spec import kind_of
 from tilewalk_core.environments import ENVIRONMENTS
 
-SCALES = (1, 10, 100)
 WALK = {"kind": "random_walk"}
 GROUPS = {"kind": "aggregation", "groups": 10}
 TD, SARSA = ({"kind": kind, "alpha": 0.001} for kind in ("td", "sarsa"))
@@ -62,37 +43,7 @@ def finish(client, spec):
     return reply
 
 
-def measured(action, process):
-    """Seconds, and by how many megabytes the process and its children grew at their peak."""
-    done, sizes = threading.Event(), [megabytes(family(process.pid))]
-
-    def watch():
-        while not done.wait(LOOK_SECONDS):
-            sizes.append(megabytes(family(process.pid)))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    started = time.perf_counter()
-    try:
-        action()
-        seconds = time.perf_counter() - started
-        return seconds, max(*sizes, megabytes(family(process.pid))) - sizes[0]
-    finally:
-        done.set()
-        watcher.join()
-
-
-def scaled_row(name, prepare, process):
-    """`prepare(scale)` gives the action to time."""
-    prepare(1)()
-    prepare(10)()
-    results = [measured(prepare(scale), process) for scale in SCALES]
-    row = [name, *(seconds * 1000 for seconds, _ in results), results[-1][1]]
-    print(row, file=sys.stderr, flush=True)
-    return row
-
-
-def parts(api, process):
+def parts(bench):
     """Each part beside plain others, for 10,000 steps times the scale."""
     usual = ("cliff_walking", "tiles", "sarsa")
     for position, registry in enumerate((ENVIRONMENTS, APPROXIMATORS, ALGORITHMS)):
@@ -102,16 +53,16 @@ def parts(api, process):
                 combination[0] = KINDS["access_control"]
             spec = small_spec(*combination, steps=100)
             unit = "steps" if "steps" in spec else "episodes"
-            per_unit = max(1, finish(api.client, spec)["summary"]["steps"] / spec[unit])
+            per_unit = max(1, finish(bench.http, spec)["summary"]["steps"] / spec[unit])
 
             def prepare(scale, spec=spec, unit=unit, per_unit=per_unit):
-                return lambda: finish(api.client, spec | {unit: round(10_000 * scale / per_unit)})
+                return lambda: finish(bench.http, spec | {unit: round(10_000 * scale / per_unit)})
 
-            yield scaled_row(kind_of(part), prepare, process)
+            yield kind_of(part), prepare
 
 
-def sizes(api, process):
-    client = api.client
+def sizes(bench):
+    client = bench.http
 
     def learning(make):
         return lambda k: (lambda spec: lambda: finish(client, spec))(make(k))
@@ -168,41 +119,31 @@ def sizes(api, process):
             )
         },
     }
-    return (scaled_row(name, prepare, process) for name, prepare in cases.items())
+    yield from cases.items()
 
 
-def interfaces(api, process):
-    """From the spec to its curves in hand. Memory is the server's, or this process's own."""
+def interfaces(bench):
+    """From the spec to every run's curve and weights in hand."""
 
     def spec(k):
         return experiment(WALK, GROUPS, TD, 1000, runs=10 * k)
 
     def http(k):
-        return lambda: api.client.get(
-            f"/experiments/{finish(api.client, spec(k))['id']}/curves"
-        ).json()
+        def fetch():
+            path = f"/experiments/{finish(bench.http, spec(k))['id']}"
+            return [bench.http.get(f"{path}/{x}").json() for x in ("curves?runs=true", "weights")]
+
+        return fetch
 
     def command(*options):
         def prepare(k):
-            (file := api.log.with_name("spec.json")).write_text(json.dumps(spec(k)))
-            arguments = [*TILEWALK, "run", file, "--curves", file.with_suffix(".csv"), *options]
-            return lambda: subprocess.run(arguments, check=True, capture_output=True)
+            file = bench.write("spec.json", json.dumps(spec(k)))
+            return bench.command("run", file, "--curves", file.with_suffix(".csv"), *options)
 
         return prepare
 
-    remote = tilewalk.Client(api.url)
-    yield scaled_row("HTTP", http, process)
-    yield scaled_row("Client.run", lambda k: lambda: remote.run(spec(k)).curves, process)
-    yield scaled_row("tilewalk run --server", command("--server", api.url), process)
-    in_process = psutil.Process()
-    yield scaled_row("tilewalk.run", lambda k: lambda: tilewalk.run(spec(k)).curves, in_process)
-    yield [*scaled_row("tilewalk run", command(), process)[:-1], None]
-
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or ("parts", "sizes", "interfaces"):
-        with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
-            server = deployment.api()
-            rows = list(globals()[name](server, psutil.Process(server.popen.pid)))
-        headers = [name, *(f"× {scale}, ms" for scale in SCALES), "peak growth, MB"]
-        print(tabulate(rows, headers, "github", floatfmt=",.0f"), end="\n\n", flush=True)
+    yield "HTTP", http
+    yield "Client.run", lambda k: lambda: bench.client.run(spec(k), progress=False).curves
+    yield "tilewalk run --server", command("--server", bench.api.url)
+    yield "tilewalk.run", lambda k: lambda: tilewalk.run(spec(k), progress=False).curves
+    yield "tilewalk run", command()
