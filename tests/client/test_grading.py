@@ -39,6 +39,18 @@ def test_from_an_assignment_file_to_a_gradebook(client, tmp_path):
     assert (row["student"], float(row["score"])) == (STUDENT, 10)
 
 
-def test_a_bad_assignment_names_its_field(client):
+def test_a_check_says_what_an_assignment_catches_and_stores_nothing(client, tmp_path):
+    (tmp_path / "assignment.yaml").write_text(f"{ASSIGNMENT}files: [data.csv]\n")
+    (tmp_path / "data.csv").write_text("1\n")
+    before = list(client.assignments())
+    checked = client.check_assignment(tmp_path / "assignment.yaml")
+    assert (checked["max_score"], checked["files"]) == (10, ["data.csv"])
+    assert {"missing_discount", "terminal_bootstrap"} <= set(checked["detects"]["q1"])
+    assert checked["spec"]["secret"] is None
+    assert list(client.assignments()) == before
+
+
+@pytest.mark.parametrize("call", ["create_assignment", "check_assignment"])
+def test_a_bad_assignment_names_its_field(client, call):
     with pytest.raises(tilewalk.InvalidInput, match=r"questions\.0\.kind"):
-        client.create_assignment({"title": "T", "questions": [{"id": "q1", "kind": "essay"}]})
+        getattr(client, call)({"title": "T", "questions": [{"id": "q1", "kind": "essay"}]})
