@@ -14,9 +14,11 @@ from sqlalchemy.sql.functions import FunctionElement
 from tilewalk_store.settings import Settings
 
 SQLITE_PRAGMAS = (
+    # For a new file. Curves are saved in half the time that pages of 4 KiB take.
+    "page_size=16384",
     *("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"),
     # Freed pages are cut from the file soon after, so writing zeros over them would be wasted.
-    *("secure_delete=FAST", "journal_size_limit=8000000"),
+    *("secure_delete=FAST", "journal_size_limit=20000000"),
 )
 OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""

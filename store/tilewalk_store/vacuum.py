@@ -9,9 +9,9 @@ from tilewalk_store.database import Database, Unavailable
 
 logger = logging.getLogger(__name__)
 
-SPARE_PAGES = 100
+SPARE_PAGES = 25
 """So many are freed and used again all the time."""
-BATCH_PAGES = 1000
+BATCH_PAGES = 250
 
 
 def let_shrink(database: Database) -> None:

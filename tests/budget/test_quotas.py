@@ -114,8 +114,11 @@ def test_deleting_shrinks_the_sqlite_file(tmp_path, made_earlier):
     def on_disk():
         return sum(file.stat().st_size for file in tmp_path.glob("tilewalk.db*"))
 
+    with closing(Database(Settings(data_dir=tmp_path / "empty"))) as database:
+        migrate(database)
+    empty = (tmp_path / "empty" / "tilewalk.db").stat().st_size
     with serving(settings) as api:
         reply = api.post("/experiments?wait=60", json=MEGABYTE | {"runs": 1250})
         assert on_disk() > 10_000_000
         api.delete(reply.headers["Location"])
-        until(lambda: on_disk() < 1_000_000, "the file to shrink", 30)
+        until(lambda: on_disk() < empty + 600_000, "the file to shrink", 30)
