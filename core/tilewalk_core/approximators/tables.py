@@ -13,7 +13,7 @@ from tilewalk_core.base.arrays import Floats, Indices, Ints, aligned_zeros
 from tilewalk_core.base.cancelling import checkpoint
 from tilewalk_core.base.memo import memoize
 from tilewalk_core.base.spaces import Finite, Space, State
-from tilewalk_core.jit.lanes import by_lane
+from tilewalk_core.jit.lanes import lanes_of
 from tilewalk_core.jit.parts import Size, fixed, part, size_of, unsigned
 from tilewalk_core.jit.vectors import WIDTH, padded
 
@@ -95,7 +95,7 @@ class WindowTable(NamedTuple):
 
 def suited_to(w: Floats, encoder: Encoder) -> Encoder:
     """The quickest form of an encoder for these weights. In lanes, padding is only more work."""
-    if not (isinstance(encoder, StripTable) and len(by_lane(w)) > 1):
+    if not (isinstance(encoder, StripTable) and lanes_of(w) > 1):
         return encoder
     width = size_of(encoder.blocks) * WIDTH
     used = encoder.values.reshape(-1, width) != 0

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Self, Union, cast, get_args
+from typing import Annotated, Any, Self, Union, get_args
 
 from pydantic import (
     AfterValidator,
@@ -155,8 +155,11 @@ class Spec(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed. The changes are trusted, not validated."""
-        fields = {name: getattr(self, name) for name in type(self).model_fields}
-        return cast(Self, self.model_construct(**fields | changes))
+        fields = {name: vars(self)[name] for name in type(self).model_fields}
+        copy = self.model_copy(update=fields | changes)
+        for cached in vars(copy).keys() - fields.keys():
+            del vars(copy)[cached]
+        return copy
 
     @cached_property
     def digest(self) -> str:

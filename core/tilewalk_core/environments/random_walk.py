@@ -69,7 +69,8 @@ class RandomWalk(Environment):
             return int(self.state_space().read(self.start))
 
     def resolved(self, limits: Limits) -> Self:
-        return super().resolved(limits).replace(start=self.start_position() + self.first_state)
+        start = super().resolved(limits).start_position() + self.first_state
+        return self if start == self.start else self.replace(start=start)
 
     def typical_steps(self) -> float:
         jump_variance = (self.max_jump + 1) * (2 * self.max_jump + 1) / 6

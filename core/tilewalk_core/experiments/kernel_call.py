@@ -9,7 +9,7 @@ from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.runners import new_runners
 from tilewalk_core.jit.kernels import compiled, warm_up
-from tilewalk_core.jit.lanes import by_lane
+from tilewalk_core.jit.lanes import lane_after_lane
 from tilewalk_core.primitives.counters import CANCELLED
 from tilewalk_core.runtime.interleaving import interleaves, learn_interleaved
 from tilewalk_core.runtime.kernels import learn
@@ -71,11 +71,7 @@ class KernelCall:
     def recording(self) -> Recording:
         """So far. The totals are read first, so all that they count is there."""
         recorder, count = self._runners[0].recorder, len(self._configs)
-
-        def rows(array: Floats) -> Floats:
-            return by_lane(array)[:count].reshape(-1, *array.shape[1:])
-
         totals = np.tile(recorder.totals, (count, 1))
-        copies = [rows(snapshot.copies) for snapshot in recorder.snapshots]
+        copies = [lane_after_lane(snapshot.copies, count) for snapshot in recorder.snapshots]
         initial = [snapshot.initial for snapshot in recorder.snapshots]
-        return Recording(totals, rows(recorder.curves), copies, initial)
+        return Recording(totals, lane_after_lane(recorder.curves, count), copies, initial)

@@ -118,7 +118,10 @@ def plan_experiment(spec: ExperimentSpec, limits: Limits) -> Plan:
         expanded, parts = _expanded(spec.sweep, limits), SharedParts()
         advice = "each config's results repeat its values, so run one experiment for each large one"
         limits.require("swept_bytes", swept_bytes(expanded), "sweep", advice)
-        pairs = [_swept(base, params, parts, limits) for params in expanded]
+        pairs = [_swept(base, expanded[0], parts, limits)]
+        if not any(path.startswith("environment") for params in expanded for path in params):
+            base["environment"] = pairs[0][1].environment  # resolved, so that all can share it
+        pairs += [_swept(base, params, parts, limits) for params in expanded[1:]]
         sweep, configs = map(list, zip(*pairs, strict=True))
     else:
         spec = spec.resolved(limits)

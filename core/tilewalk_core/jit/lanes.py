@@ -12,6 +12,9 @@ import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Records, aligned_zeros
 
+ITEMS_AT_A_TIME = 512
+"""So few stay in the processor's cache while each of their lanes is read."""
+
 
 class Lanes(tuple[float, ...]):
     """It stands for a float in a part's field. Only compiled code can calculate with it."""
@@ -26,16 +29,24 @@ def zeros_in_lanes(lanes: int, *shape: int) -> Floats:
 
 def zeros_like(array: Floats, *shape: int) -> Floats:
     """With the same kind of item, and by default the same shape."""
-    return zeros_in_lanes(len(by_lane(array)), *shape or array.shape)
+    return zeros_in_lanes(lanes_of(array), *shape or array.shape)
 
 
-def by_lane(array: Records) -> Floats:
-    """A view of such an array as floats, with the lanes as its first axis."""
-    return np.moveaxis(array["lanes"], -1, 0) if array.dtype.names else array[np.newaxis]
+def lane_after_lane(array: Records, count: int) -> Floats:
+    """Such an array as floats: the rows of its first lane, and so on for `count` lanes."""
+    if lanes_of(array) == 1:
+        return array
+    items, result = array["lanes"].reshape(array.size, -1), np.empty((count, array.size))
+    for first in range(0, array.size, ITEMS_AT_A_TIME):
+        some = slice(first, first + ITEMS_AT_A_TIME)
+        result[:, some] = items[some, :count].T
+    return result.reshape(-1, *array.shape[1:])
 
 
-def lanes_of(number: float | Lanes) -> int:
-    return len(number) if isinstance(number, Lanes) else 1
+def lanes_of(value: float | Lanes | Floats) -> int:
+    if isinstance(value, np.ndarray):
+        return value.itemsize // 8
+    return len(value) if isinstance(value, Lanes) else 1
 
 
 def where(test: Any, chosen: float, other: float) -> float:

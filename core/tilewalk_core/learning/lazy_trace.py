@@ -13,7 +13,7 @@ from tilewalk_core.approximators.encoder import Encoder
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.spaces import State
-from tilewalk_core.jit.lanes import by_lane, where
+from tilewalk_core.jit.lanes import lanes_of, where
 from tilewalk_core.jit.parts import part
 from tilewalk_core.learning.support import ByEntry, ByVector, Pieces, Support, new_support
 from tilewalk_core.primitives.optimizers import Zeros
@@ -173,5 +173,5 @@ def new_lazy_trace(
     y, P, D = zeros(len(estimator.w)), zeros(1), zeros(1)
     reading = estimator._replace(encoder=LazyEncoder(estimator.encoder, y, D))
     support = new_support(0 if everywhere else len(y))
-    widest = ByEntry() if len(by_lane(y)) > 1 else ByVector()
+    widest = ByEntry() if lanes_of(y) > 1 else ByVector()
     return LazyTrace(reading, y, P, D, pieces, everywhere, widest, support)

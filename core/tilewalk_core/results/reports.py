@@ -1,6 +1,7 @@
 """Results in the shapes that callers get. Arrays stay arrays; NaN stands for null."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tilewalk_core.base.statistics import describe, plain
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.final_evaluation import summarise
 from tilewalk_core.experiments.spec import Params
-from tilewalk_core.results.dataset import Dataset, InPieces
+from tilewalk_core.results.dataset import ConfigRuns, Dataset, InPieces
 from tilewalk_core.results.diagnosis import diagnose
 from tilewalk_core.results.exports import Export, Rows
 from tilewalk_core.results.labels import config_labels
@@ -24,7 +25,8 @@ DESCRIBED_AT_ONCE = 2**20
 
 def summary(dataset: Dataset, compute_seconds: float) -> Report:
     outcomes = list(dataset.each("outcomes"))
-    configs = [_config_summary(*each) for each in outcomes]
+    pairs = zip(outcomes, _finals(outcomes), strict=True)
+    configs = [_config_summary(*each, final) for each, final in pairs]
     findings = diagnose(outcomes, config_labels(dataset.plan), [each["exact"] for each in configs])
     return {
         # First, so that a list of experiments can read it without the rest.
@@ -37,7 +39,23 @@ def summary(dataset: Dataset, compute_seconds: float) -> Report:
     }
 
 
-def _config_summary(config: Config, params: Params, outcomes: Records) -> Report:
+def _finals(outcomes: Sequence[ConfigRuns]) -> list[Report]:
+    """Each config's statistics by metric. Configs with as many runs are described in one go."""
+    finals: list[Report] = [dict.fromkeys(each.config.metrics or ()) for each in outcomes]
+    alike = defaultdict(list)
+    for number, (config, _, runs) in enumerate(outcomes):
+        for metric in config.metrics or ():
+            alike[metric, config.environment.ends_in_failure, len(runs)].append(number)
+    for (metric, ends_in_failure, _), numbers in alike.items():
+        # With its runs next to each other, a config's sums are those that it would get alone.
+        values = np.array([outcomes[number].runs[f"final_{metric}"] for number in numbers]).T
+        described = describe(values, metric, ends_in_failure)
+        for k, number in enumerate(numbers):
+            finals[number][metric] = plain({name: each[k] for name, each in described.items()})
+    return finals
+
+
+def _config_summary(config: Config, params: Params, outcomes: Records, final: Report) -> Report:
     diverged_at, when = outcomes["diverged_at"], config.unit.removesuffix("s")
     measured = "exact" in (outcomes.dtype.names or ())
     return {
@@ -54,12 +72,7 @@ def _config_summary(config: Config, params: Params, outcomes: Records) -> Report
             {"run": int(run), when: int(diverged_at[run])} for run in np.flatnonzero(diverged_at)
         ],
         "final_window": config.final_window(),
-        "final": {
-            metric: plain(
-                describe(outcomes[f"final_{metric}"], metric, config.environment.ends_in_failure)
-            )
-            for metric in config.metrics or ()
-        },
+        "final": final,
         "exact": summarise(config, outcomes["exact"]) if measured else None,
     }
 
