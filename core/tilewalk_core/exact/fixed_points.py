@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import linalg
 
 from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.base.arrays import Floats
@@ -22,6 +23,7 @@ from tilewalk_core.markov.solvers import Unsolved
 from tilewalk_core.policies.base import Policy
 
 FADED = 1e-10
+KRYLOV_STEPS = 60
 MOST_ENTRIES, SMALLEST_STEP = 30_000_000, 2000
 """States times features times steps looked ahead, where a step counts as at least that many."""
 
@@ -104,10 +106,15 @@ def _shares_with_steps_left(truth: Evaluation, followed: Process) -> Iterator[Fl
 
 
 def _terms(
-    target: Target, amounts: Floats, process: Process, gamma: float, shares: Iterator[Floats]
+    target: Target,
+    amounts: Floats,
+    process: Process,
+    gamma: float,
+    shares: Iterator[Floats],
+    sizes: Floats | None = None,
 ) -> Iterator[Floats]:
-    """Dₖ (γλP)ᵏ amounts, for each k that the target looks ahead."""
-    least = FADED * np.abs(amounts).max(axis=0)
+    """Dₖ (γλP)ᵏ amounts, for each k that the target looks ahead, until small beside `sizes`."""
+    least = FADED * (np.abs(amounts).max(axis=0) if sizes is None else sizes)
     for k, share in enumerate(shares, 1):
         yield share[:, np.newaxis] * amounts
         if k >= target.n or (np.abs(amounts).max(axis=0) <= least).all():
@@ -129,6 +136,27 @@ def _solved(
     """Aw = b as in (9.12), where each TD error is δ = r − (x − γx′)ᵀw."""
     units, as_weights = orthonormal_features(approximator, space, truth)
     parts = np.column_stack([units - gamma * (process.chain.steps @ units), process.rewards])
-    both = units.T @ np.asarray(sum(_terms(target, parts, process, gamma, shares)))
+    sizes, ahead = np.abs(parts).max(axis=0), np.zeros_like(parts)
+    decay, endless = gamma * target.lambda_, truth.cap is None and target.n == math.inf
+    if endless and decay**KRYLOV_STEPS > FADED and parts.size * KRYLOV_STEPS < MOST_ENTRIES:
+        ahead = _rough_sum(parts, process, decay)
+        parts = parts - (ahead - decay * (process.chain.steps @ ahead))  # what that leaves out
+    terms = _terms(target, parts, process, gamma, shares, sizes)
+    both = units.T @ sum(terms, truth.distribution[:, np.newaxis] * ahead)
     z = np.linalg.lstsq(both[:, :-1], both[:, -1], rcond=1e-15)[0]
     return Fit(as_weights(z), units @ z, truth.rmsve(units @ z))
+
+
+def _rough_sum(amounts: Floats, process: Process, decay: float) -> Floats:
+    """Σₖ (decay · P)ᵏ amounts. GMRES often takes tens of steps where the sum takes a thousand."""
+    sizes = np.abs(amounts).max(axis=0)
+    sizes[sizes == 0] = 1
+
+    def left_side(flat: Any) -> Floats:
+        x = flat.reshape(amounts.shape)
+        return np.ravel(x - decay * (process.chain.steps @ x))
+
+    operator = linalg.LinearOperator((amounts.size,) * 2, left_side, dtype=np.float64)
+    right = np.ravel(amounts / sizes)
+    x, _ = linalg.gmres(operator, right, rtol=0, atol=FADED / 10, restart=KRYLOV_STEPS, maxiter=1)
+    return np.asarray(x.reshape(amounts.shape) * sizes)

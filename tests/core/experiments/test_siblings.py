@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import tilewalk
 from tests.support.core import planned, run_config
 from tilewalk_core.experiments.batch import Batch
 from tilewalk_core.experiments.shards import ShardRun, split
@@ -125,3 +126,11 @@ def test_a_run_ends_when_all_its_siblings_have_diverged():
     batch.compile()
     batch.run()
     assert batch.results().outcomes["diverged_at"].max() < 100
+
+
+def test_a_summary_does_not_depend_on_the_other_configs():
+    spec = WALK | {"episodes": 1000, "runs": 20}
+    swept = tilewalk.run(spec | {"sweep": ALPHAS}, progress=False).summary["configs"]
+    for config in swept:
+        [alone] = tilewalk.run(spec, config["params"], progress=False).summary["configs"]
+        assert config == alone | {"params": config["params"]}
