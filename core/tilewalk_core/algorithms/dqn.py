@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field
 
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.base.spec import Count
-from tilewalk_core.jit.parts import noinline, part, unsigned
+from tilewalk_core.jit.parts import noinline, part
+from tilewalk_core.jit.vectors import load, store, width_of
 from tilewalk_core.learning.algorithm import ActionValueControl, Learner
 from tilewalk_core.learning.builder import Builder
 from tilewalk_core.learning.log import Log
@@ -87,8 +88,8 @@ class DqnLearner(NamedTuple):
     def move_target(self, tau: float) -> None:
         """w⁻ ← τw + (1 − τ)w⁻"""
         w, w_target = self.q.of.w, self.q_target.of.w
-        for i in range(len(w)):
-            w_target[unsigned(i)] = tau * w[unsigned(i)] + (1.0 - tau) * w_target[unsigned(i)]
+        for i in range(0, len(w), width_of(w)):
+            store(w_target, i, tau * load(w, i) + (1.0 - tau) * load(w_target, i))
 
 
 class Dqn(MinibatchMethod, ActionValueControl):
@@ -151,10 +152,11 @@ class Dqn(MinibatchMethod, ActionValueControl):
         limits.require("kept_numbers", self.memory * (2 * dimensions + 2), "algorithm.memory")
 
     def build(self, builder: Builder) -> Learner:
+        [q] = self.minibatches(builder)
         _, policy, alpha = self.parts(builder)
         return DqnLearner(
-            self.minibatch(builder, "weights"),
-            self.minibatch(builder, "weights", builder.copy_of("weights")),
+            q,
+            self.minibatch(builder, builder.copy_of("weights"), q.outputs.shape[1]),
             policy,
             alpha,
             builder.gamma,

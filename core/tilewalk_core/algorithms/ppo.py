@@ -40,7 +40,8 @@ class PpoLearner(NamedTuple):
     entropy: float
     order: Ints  # this and the next are by slot
     old_logs: Floats  # ln π(A | S, θ_old)
-    A_hat: Floats  # this and the next two have room for a minibatch
+    lasts: Ints  # this and the rest have room for a minibatch
+    A_hat: Floats
     ratios: Floats
     G: Floats
 
@@ -77,12 +78,17 @@ class PpoLearner(NamedTuple):
         h, v, rollout, advantages = self.h, self.v, self.rollout, self.advantages
         h.evaluate(rollout.states, picks)
         v.evaluate(rollout.states, picks)
+        count = 0
         for k, slot in enumerate(picks):
             self.old_logs[slot] = self.policy.log_probability(h.row(k), rollout.actions.read(slot))
             advantages.values[slot] = v.outputs[k, 0]
-        v.evaluate(rollout.next_states, picks)
-        for k, slot in enumerate(picks):
-            advantages.next_values[slot] = v.outputs[k, 0]
+            if advantages.ends[slot] or k == len(picks) - 1:
+                self.lasts[count], count = slot, count + 1
+            else:  # S′ is the next step's S
+                advantages.next_values[slot] = v.outputs[k + 1, 0]
+        v.evaluate(rollout.next_states, self.lasts[:count])
+        for k in range(count):
+            advantages.next_values[self.lasts[k]] = v.outputs[k, 0]
 
     def update(self, t: int, picks: Ints, log: Log | None) -> None:
         """θ climbs the mean of min(ρÂ, clip(ρ)Â) + βH, and w moves v̂ toward the λ-return."""
@@ -200,13 +206,14 @@ class Ppo(MinibatchMethod, PolicyGradient):
         limits.require("kept_numbers", self.rollout * (2 * dimensions + 7), "algorithm.rollout")
 
     def build(self, builder: Builder) -> Learner:
+        h, v = self.minibatches(builder)
         (policy, alpha, _), (_, alpha_w) = self.parts(builder), self.critic.parts(builder)
         estimation = builder.gamma, float(self.lambda_), self.standardise_advantages
         return PpoLearner(
             policy,
-            self.minibatch(builder, "weights"),
+            h,
             alpha,
-            self.minibatch(builder, "critic_weights"),
+            v,
             alpha_w,
             new_transitions(builder, self.rollout),
             new_advantages(*estimation, self.rollout),
@@ -215,5 +222,6 @@ class Ppo(MinibatchMethod, PolicyGradient):
             float(self.entropy),
             np.zeros(self.rollout, np.int64),
             np.zeros(self.rollout),
+            np.zeros(self.batch_size, np.int64),
             *(np.zeros(self.batch_size) for _ in range(3)),
         )

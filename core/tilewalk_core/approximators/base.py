@@ -25,6 +25,7 @@ class Built(NamedTuple):
     """How many floats the weights take inside, with padding."""
     layout: Ints
     """Where each of the weights that callers see lies inside."""
+    precision: str = "float64"
 
 
 class Approximator(Spec):

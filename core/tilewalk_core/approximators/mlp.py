@@ -20,11 +20,11 @@ from tilewalk_core.approximators.network import (
     Tanh,
 )
 from tilewalk_core.approximators.scaling import scale_all, scale_of
-from tilewalk_core.base.arrays import Floats, aligned_zeros
+from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.errors import InvalidSpec
 from tilewalk_core.base.spaces import Finite, Space
 from tilewalk_core.base.spec import Count
-from tilewalk_core.jit.vectors import padded
+from tilewalk_core.jit.vectors import WIDTH, padded
 from tilewalk_core.limits import Limits
 
 CHUNK_ENTRIES = 100_000
@@ -79,10 +79,33 @@ class Mlp(Approximator):
         return np.concatenate([np.full((n + 1) * units, float(n)) for n, units in shapes])
 
     def build(self, space: Space, outputs: int) -> Built:
+        layers, weights, biases, layout = self.laid_out(space, outputs, WIDTH)
+        units = sum(layer.width for layer in layers)
+        network = Network(
+            OneHotInputs() if self.input == "one_hot" else ScaledInputs(scale_of(space)),
+            Relu() if self.activation == "relu" else Tanh(),
+            layers,
+            weights,
+            biases,
+            aligned_zeros(2 * units),
+            aligned_zeros(units),
+            np.zeros(1, np.int64),
+            np.arange(max(self.hidden)),
+            np.zeros(1, np.int64),
+        )
+        return Built(network, biases + outputs, layout)
+
+    def laid_out(
+        self, space: Space, outputs: int, vector: int
+    ) -> tuple[tuple[Layer, ...], int, int, Ints]:
+        """The hidden layers, where the outputs' weights and biases start, and `Built.layout`.
+
+        Rows are padded to a multiple of `vector`.
+        """
         *hidden, (last_size, _) = self.shapes(space, outputs)
         layers, layout, storage, units = [], [], 0, 0
         for inputs, size in hidden:
-            width, unit = padded(size), np.arange(size)
+            width, unit = padded(size, vector), np.arange(size)
             layer = Layer(storage, storage + inputs * width, inputs, width, units)
             layout += [storage + unit[:, None] + width * np.arange(inputs), layer.biases + unit]
             layers.append(layer)
@@ -90,17 +113,7 @@ class Mlp(Approximator):
         output, biases = np.arange(outputs), storage + outputs * layers[-1].width
         layout += [storage + layers[-1].width * output[:, None] + np.arange(last_size)]
         layout += [biases + output]
-        network = Network(
-            OneHotInputs() if self.input == "one_hot" else ScaledInputs(scale_of(space)),
-            Relu() if self.activation == "relu" else Tanh(),
-            tuple(layers),
-            storage,
-            biases,
-            aligned_zeros(2 * units),
-            aligned_zeros(units),
-            np.zeros(1, np.int64),
-        )
-        return Built(network, biases + outputs, np.concatenate([part.ravel() for part in layout]))
+        return tuple(layers), storage, biases, np.concatenate([part.ravel() for part in layout])
 
     def outputs_at(self, space: Space, outputs: int, w: Floats, states: NDArray[Any]) -> Floats:
         layers = self._layers(space, outputs, w)

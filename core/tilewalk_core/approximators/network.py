@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from tilewalk_core.approximators.scaling import Scale
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.base.spaces import State
+from tilewalk_core.jit.matrices import Matrix, multiply
 from tilewalk_core.jit.parts import part, step, unsigned
 from tilewalk_core.jit.vectors import (
     WIDTH,
@@ -30,6 +31,12 @@ class Activation(Protocol):
     def through(self, activations: Vector, deltas: Vector) -> Vector:
         """`deltas` times the slope at these activations."""
 
+    def active(self, activations: Floats, start: int, size: int, numbers: Ints) -> Ints:
+        """Which of `size` units from `start` on may send or pass back anything.
+
+        `numbers` is first given as 0, 1, 2, …, and may be overwritten with the answer.
+        """
+
 
 @part
 class Relu(NamedTuple):
@@ -41,6 +48,13 @@ class Relu(NamedTuple):
     def through(self, activations: Vector, deltas: Vector) -> Vector:
         return where_positive(activations, deltas)
 
+    def active(self, activations: Floats, start: int, size: int, numbers: Ints) -> Ints:
+        count = 0
+        for j in range(size):  # with no branch to guess
+            numbers[unsigned(count)] = j
+            count += 1 if activations[unsigned(start + j)] != 0 else 0
+        return numbers[:count]
+
 
 @part
 class Tanh(NamedTuple):
@@ -51,6 +65,9 @@ class Tanh(NamedTuple):
 
     def through(self, activations: Vector, deltas: Vector) -> Vector:
         return (1.0 - activations * activations) * deltas
+
+    def active(self, activations: Floats, start: int, size: int, numbers: Ints) -> Ints:
+        return numbers[:size]
 
 
 class Inputs(Protocol):
@@ -92,6 +109,8 @@ class Network(NamedTuple):
     units: Floats  # the activations of two passes
     deltas: Floats  # laid out like one pass
     turn: Ints  # where the latest pass starts in `units`
+    numbers: Ints  # for `Activation.active`
+    only_row: Ints  # [0]
 
     def encode(self, s: State, w: Floats) -> Any:
         at = self.turn[0] = len(self.deltas) - self.turn[0]
@@ -99,11 +118,13 @@ class Network(NamedTuple):
         even, odd = broadcast(-0.0), broadcast(-0.0)
         for depth in range(len(self.layers)):
             layer = self.layers[depth]
+            if depth > 0:
+                self.sum_inputs(w, layer, at + self.layers[depth - 1].units, at + layer.units)
             for j in range(0, layer.width, WIDTH):
                 if depth == 0:
                     sums = self.first_sums(w, j, row, u)
                 else:
-                    sums = self.later_sums(w, j, layer, at + self.layers[depth - 1].units)
+                    sums = load(self.units, at + layer.units + j)
                 units = self.activation.activate(sums)
                 store(self.units, at + layer.units + j, units)
                 if depth == len(self.layers) - 1:  # sums as `dot` does, so that ties stay ties
@@ -118,21 +139,17 @@ class Network(NamedTuple):
             sums = sums + u[i] * load(w, layer.weights + (row + i) * layer.width + j)
         return sums
 
-    def later_sums(self, w: Floats, j: int, layer: Layer, below: int) -> Vector:
-        """What a later layer's units from j on receive, from the activations at `below`."""
-        sums, rest = load(w, layer.biases + j), layer.inputs % WIDTH
-        for i in range(0, layer.inputs - rest, WIDTH):  # a fixed count is unrolled
-            sums = self.add_inputs(sums, w, layer, j, below, i, WIDTH)
-        return self.add_inputs(sums, w, layer, j, below, layer.inputs - rest, rest)
-
-    def add_inputs(
-        self, sums: Vector, w: Floats, layer: Layer, j: int, below: int, first: int, count: int
-    ) -> Vector:
-        """To the sums of the units from j on, add what `count` units of the layer below send."""
-        for k in range(count):
-            weights = load(w, layer.weights + (first + k) * layer.width + j)
-            sums = sums + self.units[unsigned(below + first + k)] * weights
-        return sums
+    def sum_inputs(self, w: Floats, layer: Layer, below: int, own: int) -> None:
+        """Put at `own` what a later layer's units receive from the activations at `below`."""
+        multiply(
+            Matrix(self.units, own, 0, 1),
+            Matrix(w, layer.biases, 0, 1),
+            Matrix(self.units, below, 0, 1),
+            Matrix(w, layer.weights, layer.width, 1),
+            self.only_row,
+            self.activation.active(self.units, below, layer.inputs, self.numbers),
+            layer.width,
+        )
 
 
 @part
@@ -176,7 +193,7 @@ def _backward(x: Pass, w: Floats, first: int, shares: Any, scale: float, into: F
     for depth in range(top, 0, -1):
         layer, below = net.layers[depth], net.layers[depth - 1]
         store(net.deltas, below.units + below.width - WIDTH, broadcast(0.0))
-        for i in range(layer.inputs):
+        for i in net.activation.active(net.units, x.at + below.units, layer.inputs, net.numbers):
             row, blocks = layer.weights + i * layer.width, layer.width // WIDTH
             net.deltas[unsigned(below.units + i)] = dot(w, row, net.deltas, layer.units, blocks)
             unit = net.units[unsigned(x.at + below.units + i)]

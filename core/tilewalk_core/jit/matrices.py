@@ -8,33 +8,47 @@ imitates in 64 bits.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from tilewalk_core.jit.parts import part
+from tilewalk_core.base.arrays import Floats, Ints
 
 
-@part
 class Matrix(NamedTuple):
-    """Entry (i, j) is `items[i * down + j * across]`."""
+    """Entry (i, j) is `items[start + i * down + j * across]`."""
 
     items: NDArray[Any]
+    start: int
     down: int
     across: int
 
-    def transposed(self) -> Any:
-        return Matrix(self.items, self.across, self.down)
+
+def multiply(
+    c: Matrix, base: Matrix, a: Matrix, b: Matrix, rows: Ints, inner: Ints, columns: int
+) -> None:
+    """c ← base + ab, in the listed rows and over the listed inner indices. `base` may be c.
+
+    The rows of all but `a` are contiguous, and `columns` is a whole number of vectors.
+    """
+
+    def places(matrix: Matrix, i: Ints, j: Ints) -> Ints:
+        return matrix.start + matrix.down * i[:, np.newaxis] + matrix.across * j
+
+    every = np.arange(columns)
+    sums = base.items[places(base, rows, every)]
+    left, right = a.items[places(a, rows, inner)], b.items[places(b, inner, every)]
+    for column, row in zip(left.T.astype(float), right, strict=True):
+        terms = column[:, np.newaxis] * row
+        sums = _rounded_once(sums, terms) if sums.dtype == np.float32 else sums + terms
+    c.items[places(c, rows, every)] = sums
 
 
-def multiply(c: Matrix, a: Matrix, b: Matrix, rows: int, inner: int, columns: int) -> None:
-    """c ← ab. The rows of b and c are contiguous, and `columns` is a whole number of vectors."""
-
-    def view(matrix: Matrix, *shape: int) -> NDArray[Any]:
-        size = matrix.items.itemsize
-        return as_strided(matrix.items, shape, (matrix.down * size, matrix.across * size))
-
-    left, right = view(a, rows, inner).astype(float), view(b, inner, columns).astype(float)
-    sums = view(c, rows, columns)
-    sums[:] = 0
-    for k in range(inner):
-        sums[:] = sums + left[:, k, np.newaxis] * right[k]
+def _rounded_once(sums: NDArray[np.float32], terms: Floats) -> NDArray[np.float32]:
+    """sums + terms. Rounding to 64 bits could make a tie, so an inexact total is made odd."""
+    total = sums + terms
+    share = total - sums
+    lost = (sums - (total - share)) + (terms - share)  # exactly, by Knuth's two-sum
+    if (inexact := np.abs(lost) > 0).any():
+        bits = total.view(np.int64)
+        bits -= lost * total < 0
+        bits |= inexact
+    return total.astype(np.float32)

@@ -17,9 +17,14 @@ WIDTH, BYTES = 8, 64
 Vector = Floats
 
 
-def padded(count: Any) -> Any:
-    """The least multiple of `WIDTH` that holds `count`."""
-    return -(-count // WIDTH) * WIDTH
+def padded(count: Any, width: int = WIDTH) -> Any:
+    """The least multiple of `width` that holds `count`."""
+    return -(-count // width) * width
+
+
+def width_of(array: Floats) -> int:
+    """How many of its items make a vector."""
+    return BYTES // array.itemsize
 
 
 def load(array: Floats, start: int) -> Vector:
@@ -34,14 +39,24 @@ def broadcast(number: float) -> Vector:
     return np.full(WIDTH, number)
 
 
+def filled(array: Floats, number: float) -> Vector:
+    """The same, as a vector of that array's kind."""
+    return np.full(BYTES // array.itemsize, number, array.dtype)
+
+
 def add_up(vector: Vector) -> float:
-    a, b, c, d, e, f, g, h = vector
+    a, b, c, d, e, f, g, h = vector if len(vector) == WIDTH else vector[:WIDTH] + vector[WIDTH:]
     return ((a + e) + (c + g)) + ((b + f) + (d + h))  # type: ignore[no-any-return]
 
 
 def where_positive(test: Vector, vector: Vector) -> Vector:
     """`vector`, with 0 wherever `test` is 0 or less. NaN passes, so an overflow stays visible."""
     return np.where(test <= 0, 0.0, vector)
+
+
+def exceeds(vector: Vector, bounds: Vector) -> bool:
+    """Whether any entry is larger in size than its bound is, or either is NaN."""
+    return not (np.abs(vector) <= np.abs(bounds)).all()
 
 
 def clip(vector: Vector, bound: float) -> Vector:
@@ -52,13 +67,18 @@ def root(vector: Vector) -> Vector:
     return np.sqrt(vector)
 
 
+def root_by_products(vector: Vector) -> Vector:
+    """The very same numbers. With AVX-512, it leaves the processor's divider to other work."""
+    return np.sqrt(vector)
+
+
 @step
 def dot(a: Floats, a_start: int, b: Floats, b_start: int, blocks: int) -> float:
-    """The inner product of two stretches of `blocks` times `WIDTH` floats."""
+    """The inner product of two stretches of `blocks` vectors."""
     # Two running sums halve the chain of additions that the next update waits for.
-    even, odd = broadcast(-0.0), broadcast(-0.0)
+    even = odd = filled(a, -0.0)
     for block in range(blocks):
-        at = block * WIDTH
+        at = block * width_of(a)
         even, odd = odd + load(a, a_start + at) * load(b, b_start + at), even
     return add_up(even + odd)
 
@@ -108,13 +128,9 @@ def tanh(x: Vector) -> Vector:
 
 @step
 def single_tanh(x: Vector) -> Vector:
-    """The same in fewer terms, which are enough for 32-bit floats."""
-    y = clip(x, 9.0) * (1 / 8)
-    square = y * y
-    p, q = (
-        y * (1.0 + square * (1 / 9 + square * (1 / 945))),
-        1.0 + square * (4 / 9 + square * (1 / 63)),
-    )
-    for _ in range(3):
-        p, q = 2.0 * (p * q), p * p + q * q
-    return p / q
+    """The same for 32-bit floats: a minimax fit, right to 5 parts in ten million."""
+    y = clip(x, 8.0)
+    s = y * y
+    p = 1.0 + s * (0.129303577 + s * (2.95581089e-3 + s * 1.14751478e-5))
+    q = 1.0 + s * (0.462636119 + s * (2.38357984e-2 + s * (2.39315375e-4 + s * 2.4732435e-7)))
+    return y * p / q

@@ -77,17 +77,27 @@ class Builder:
         self.memory.append(zeros_in_lanes(self.lanes, size))
         return self.memory[-1]
 
+    def singles(self, size: int) -> Floats:
+        """The same in 32-bit floats, padded to whole vectors."""
+        return self.zeros(padded(-(-size // 2))).view("float32")
+
+    def zeros_like(self, w: Floats) -> Floats:
+        return self.singles(len(w)) if w.dtype == np.float32 else self.zeros(len(w))
+
     def estimator(self, name: str) -> Estimator:
         """The estimator for one of the algorithm's roles."""
         return self.learned[name].estimator if name in self.learned else self.new_estimator(name)
 
-    def new_estimator(self, name: str) -> Estimator:
+    def new_estimator(self, name: str, variant: Approximator | None = None) -> Estimator:
+        """A `variant` of the role's approximator has the same weights and outputs."""
         roles = self.setup.roles()
         assert list(roles).index(name) == len(self.learned), "results rely on the roles' order"
         _, approximator, outputs, optimizer = roles[name]
+        approximator = variant or approximator
         built = approximator.build(self.space, outputs)
-        w = self.zeros(padded(built.storage))
-        stepper = optimizer.build(len(w), self.zeros)
+        zeros = self.singles if built.precision == "float32" else self.zeros
+        w = zeros(padded(built.storage))
+        stepper = optimizer.build(len(w), zeros)
         if (own := approximator.alpha_scales(self.space)) is not None:
             scales = aligned_zeros(len(w))
             scales[built.layout] = np.tile(own, outputs)
@@ -104,7 +114,7 @@ class Builder:
     def copy_of(self, name: str) -> Estimator:
         """An estimator like the one of that name, with weights that are its own and no result."""
         approximator, outputs, estimator, _ = self.learned[name]
-        encoder, w = approximator.build(self.space, outputs).encoder, self.zeros(len(estimator.w))
+        encoder, w = approximator.build(self.space, outputs).encoder, self.zeros_like(estimator.w)
         encoder = masking(encoder, outputs, self.setup.environment.available_actions())
         self.copies.append((w, approximator))
         return estimator._replace(encoder=encoder, w=w)

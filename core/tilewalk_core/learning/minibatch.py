@@ -2,18 +2,20 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from tilewalk_core.approximators.batch_network import BatchMlp, BatchNetwork, Precision
 from tilewalk_core.approximators.estimator import Estimator
-from tilewalk_core.approximators.minibatches import Passes, new_passes
+from tilewalk_core.approximators.minibatches import AllAtOnce, OneByOne, Passes
+from tilewalk_core.approximators.mlp import Mlp
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.base.spec import Count, Positive
 from tilewalk_core.environments.base import Environment
 from tilewalk_core.jit.parts import noinline, part
-from tilewalk_core.jit.vectors import WIDTH, add_scaled, broadcast, dot, store
+from tilewalk_core.jit.vectors import add_scaled, dot, filled, store, width_of
 from tilewalk_core.learning.algorithm import StepSized
 from tilewalk_core.learning.builder import Builder
 from tilewalk_core.learning.setup import Setup
@@ -45,6 +47,7 @@ class Minibatch(NamedTuple):
     gradient: Floats  # scratch, like the weights
     max_norm: float
 
+    @noinline
     def evaluate(self, states: Any, picks: Ints) -> None:
         """Fill `outputs`, and clear `slopes`."""
         self.passes.forward(states, picks, self.outputs)
@@ -65,14 +68,15 @@ class Minibatch(NamedTuple):
     @noinline
     def ascend(self, states: Any, picks: Ints, alpha: float) -> None:
         """w ← w + α · the mean of Σₐ slopesₖₐ ∇outputₐ(Sₖ), shortened to `max_norm` if longer."""
-        gradient, blocks = self.gradient, len(self.gradient) // WIDTH
+        gradient, width = self.gradient, width_of(self.gradient)
         self.passes.backward(states, picks, self.slopes, gradient)
-        norm = math.sqrt(dot(gradient, 0, gradient, 0, blocks)) / len(picks)
+        squares = np.float64(dot(gradient, 0, gradient, 0, len(gradient) // width))
+        norm = math.sqrt(squares) / len(picks)
         share = (self.max_norm / norm if norm > self.max_norm else 1.0) / len(picks)
         into, scale = self.of.stepper.gradient_buffer(self.of.w, alpha)
-        for i in range(0, len(gradient), WIDTH):
-            add_scaled(into, i, scale * share, gradient, i, 1)
-            store(gradient, i, broadcast(0.0))
+        for i in range(0, len(gradient), width):
+            add_scaled(into, i, float(scale * share), gradient, i, 1)
+            store(gradient, i, filled(gradient, 0.0))
         self.of.finish_update(alpha, alpha * norm)
 
 
@@ -85,8 +89,8 @@ class MinibatchMethod(StepSized):
     """How many steps make a minibatch."""
     max_gradient_norm: Positive | None = None
     """A longer mean gradient is shortened to this length, in each set of weights apart."""
-    precision: Literal["float32", "float64"] = "float32"
-    """Of a network's passes over a minibatch. Weights and all else have 64 bits."""
+    precision: Precision = "float32"
+    """Of the weights, if every approximator is a network with scaled inputs."""
 
     def default_gamma(self, environment: Environment) -> float:
         return min(USUAL_GAMMA, environment.default_gamma())
@@ -111,11 +115,27 @@ class MinibatchMethod(StepSized):
             "kept_numbers", self.batch_size * 4 * (held + space.dimensions), "algorithm.batch_size"
         )
 
-    def minibatch(self, builder: Builder, name: str, of: Estimator | None = None) -> Minibatch:
-        """For the weights of that name, which must be built first, or for a copy of them."""
-        approximator, outputs, own, _ = builder.learned[name]
-        of, size = of or own, self.batch_size
-        passes = new_passes(approximator, builder.space, outputs, of, size, self.precision)
-        rows = np.zeros((size, outputs)), np.zeros((size, outputs))
+    def minibatches(self, builder: Builder) -> list[Minibatch]:
+        """One for each role. They must be asked for before any other part that learns."""
+        roles, masked = builder.setup.roles(), builder.setup.environment.available_actions()
+        dense = {
+            name: x.approximator
+            for name, x in roles.items()
+            if isinstance(x.approximator, Mlp)
+            and x.approximator.input == "scaled"
+            and (masked is None or x.outputs == 1)
+        }
+        precision = self.precision if len(dense) == len(roles) else "float64"  # a kernel has one
+        more: dict[str, Any] = {"batch_size": self.batch_size, "precision": precision}
+        variants = {name: BatchMlp.model_construct(**dict(x), **more) for name, x in dense.items()}
+        return [
+            self.minibatch(builder, builder.new_estimator(name, variants.get(name)), role.outputs)
+            for name, role in roles.items()
+        ]
+
+    def minibatch(self, builder: Builder, of: Estimator, outputs: int) -> Minibatch:
+        at_once = isinstance(of.encoder, BatchNetwork)
+        passes = AllAtOnce(of.encoder, of.w) if at_once else OneByOne(of)
+        rows = np.zeros((self.batch_size, outputs)), np.zeros((self.batch_size, outputs))
         most = float(self.max_gradient_norm or math.inf)
-        return Minibatch(of, passes, *rows, builder.zeros(len(of.w)), most)
+        return Minibatch(of, passes, *rows, builder.zeros_like(of.w), most)

@@ -66,7 +66,7 @@ def test_updates_agree_with_autograd(traces):
 def test_a_run_ends_where_its_trace_does(traces, name):
     trace, config = traces[name], planned(SPECS[name] | {"runs": 2}).configs[0]
     results = run_config(config)
-    assert results.weights["weights"][0] == approx(trace["weights"], abs=1e-12)
+    assert results.weights["weights"][0].tolist() == trace["weights"]
     assert results.weights[1] == run_config(config, range(1, 2)).weights[0]
     assert traced(SPECS[name] | {"episodes": trace["episodes"]})["weights"] == trace["weights"]
     assert "final weights" in trace_table(trace)

@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from numba.np.numpy_support import as_dtype
 
 # These register their primitives when they are imported.
-from tilewalk_core.jit.compiler import matrices, numbers, slips, vectors  # noqa: F401
+from tilewalk_core.jit.compiler import matrices, numbers, roots, slips, vectors  # noqa: F401
 from tilewalk_core.jit.compiler.calls import fragment, register_new_steps
 from tilewalk_core.jit.compiler.fragments import Fragment
 from tilewalk_core.jit.compiler.packing import WORD, read, type_of

@@ -1,77 +1,111 @@
-"""The machine code for the primitives of `jit/matrices.py`."""
+"""The machine code for `jit/matrices.py`: one function for each precision, which all uses call."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
 
-from tilewalk_core.jit.compiler.fragments import OPTIONS
 from tilewalk_core.jit.compiler.lanes import call_llvm
+from tilewalk_core.jit.compiler.numbers import primitive
 from tilewalk_core.jit.compiler.vectors import as_vector, machine_vector
 from tilewalk_core.jit.matrices import multiply
 
-
-@overload(multiply, jit_options=OPTIONS, strict=False)
-def _multiply(c: Any, a: Any, b: Any, rows: Any, inner: Any, columns: Any) -> Any:
-    def tiled(c: Any, a: Any, b: Any, rows: int, inner: int, columns: int) -> None:
-        _tiles(c.items, a.items, b.items, (c.down, a.down, a.across, b.down, rows, inner, columns))
-
-    return tiled
+WORD = ir.IntType(64)
+ROOMY_TILES, TILES = ((4, 4), (1, 8)), ((1, 6),)
+"""Vectors across and rows down, widest first. AVX-512 has 32 registers, of a vector each."""
 
 
-@intrinsic
-def _tiles(_typing: Any, c: Any, a: Any, b: Any, sizes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays = zip(signature.args[:3], arguments, strict=False)
-        starts = [context.make_array(kind)(context, builder, array).data for kind, array in arrays]
-        *numbers, columns = cgutils.unpack_tuple(builder, arguments[3])
-        vector, word = machine_vector(c.dtype), columns.type
-        roomy = "+avx512f" in context.codegen().magic_tuple()[2]  # 32 registers, of a vector each
-        done = word(0)
-        for height, vectors in ((4, 4), (8, 1)) if roomy else ((6, 1),):
-            width = word(vectors * vector.count)
-            end = builder.sub(columns, builder.srem(columns, width))
-            with (
-                cgutils.for_range_slice(builder, done, end, width) as (j, _),
-                cgutils.for_range_slice(builder, word(0), numbers[4], word(height)) as (i, _),
-            ):
-                _tile(builder, vector, starts, numbers, (i, height), (j, vectors))
-            done = end
-        return context.get_dummy_value()
-
-    return types.none(c, a, b, types.UniTuple(types.int64, 7)), emit
+class _Operands(NamedTuple):
+    c: Any
+    c_down: Any
+    base: Any
+    base_down: Any
+    a: Any
+    a_down: Any
+    b: Any
+    b_down: Any
+    rows: Any
+    row_count: Any
+    inner: Any
+    inner_count: Any
+    a_across: Any
+    columns: Any
 
 
-def _tile(builder: Any, vector: Any, starts: Any, numbers: Any, down: Any, across: Any) -> None:
-    """Of c: `height` rows from i, and `vectors` from column j. Past the last row, it repeats."""
-    (c, a, b), (c_down, a_down, a_across, b_down, rows, inner) = starts, numbers
-    (i, height), (j, vectors), word = down, across, rows.type
+@primitive(multiply, lambda *given: types.none(*given))
+def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    operands, kinds = list[Any](), signature.args
+    for kind, matrix in zip(kinds[:4], arguments, strict=False):
+        items, start, down, _ = cgutils.unpack_tuple(builder, matrix)
+        first = context.make_array(kind[0])(context, builder, items).data
+        operands += builder.gep(first, [start]), down
+    for kind, indices in zip(kinds[4:6], arguments[4:], strict=False):
+        array = context.make_array(kind)(context, builder, indices)
+        operands += array.data, array.nitems
+    operands += builder.extract_value(arguments[2], 3), arguments[6]
+    dtype = kinds[0][0].dtype
+    shape = ir.FunctionType(ir.VoidType(), [x.type for x in operands])
+    function = cgutils.get_or_insert_function(builder.module, shape, f"multiply_{dtype}")
+    if not function.blocks:
+        roomy = "+avx512f" in context.codegen().magic_tuple()[2]
+        _define(function, machine_vector(dtype), ROOMY_TILES if roomy else TILES)
+    builder.call(function, operands)
+    return context.get_dummy_value()
 
-    def vector_at(matrix: Any, row: Any, stride: Any, number: int) -> Any:
-        place = builder.add(builder.mul(row, stride), builder.add(j, word(number * vector.count)))
-        return builder.bitcast(builder.gep(matrix, [place]), vector.as_pointer())
 
-    last = builder.sub(rows, word(1))
-    wanted = [builder.add(i, word(r)) for r in range(height)]
-    own = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in wanted]
-    zeros = ir.Constant(vector, None)
-    sums = [[cgutils.alloca_once_value(builder, zeros) for _ in range(vectors)] for _ in own]
-    lefts = [builder.gep(a, [builder.mul(row, a_down)]) for row in own]
-    with cgutils.for_range(builder, inner) as loop:
-        rights = [
-            builder.load(vector_at(b, loop.index, b_down, v), align=4) for v in range(vectors)
+def _define(function: Any, vector: Any, tiles: tuple[tuple[int, int], ...]) -> None:
+    function.linkage = "linkonce_odr"
+    builder, given = ir.IRBuilder(function.append_basic_block()), _Operands(*function.args)
+
+    def whole(count: Any, size: int) -> Any:
+        return builder.sub(count, builder.urem(count, WORD(size)))
+
+    left = WORD(0)
+    for vectors, height in tiles:
+        width = vectors * vector.count
+        right, bottom = whole(given.columns, width), whole(given.row_count, height)
+        with cgutils.for_range_slice(builder, left, right, WORD(width)) as (j, _):
+            for first, end, rows in (WORD(0), bottom, height), (bottom, given.row_count, 1):
+                with cgutils.for_range_slice(builder, first, end, WORD(rows)) as (i, _):
+                    _tile(builder, vector, given, (i, rows), (j, vectors))
+        left = right
+    builder.ret_void()
+
+
+def _tile(builder: Any, vector: Any, given: _Operands, down: Any, across: Any) -> None:
+    """Of c: `height` of the listed rows from the i-th, and `vectors` from column j."""
+    (i, height), (j, vectors) = down, across
+
+    def vectors_of(matrix: Any, stride: Any, row: Any) -> list[Any]:
+        first = builder.gep(matrix, [builder.add(builder.mul(row, stride), j)])
+        first = builder.bitcast(first, vector.as_pointer())
+        return [builder.gep(first, [WORD(number)]) for number in range(vectors)]
+
+    def item(array: Any, place: Any) -> Any:
+        return builder.load(builder.gep(array, [place]))
+
+    rows = [item(given.rows, builder.add(i, WORD(r))) for r in range(height)]
+    lefts = [builder.gep(given.a, [builder.mul(row, given.a_down)]) for row in rows]
+    sums = [
+        [
+            cgutils.alloca_once_value(builder, builder.load(place, align=4))
+            for place in vectors_of(given.base, given.base_down, row)
         ]
+        for row in rows
+    ]
+    with cgutils.for_range(builder, given.inner_count) as loop:
+        k = item(given.inner, loop.index)
+        rights = [builder.load(place, align=4) for place in vectors_of(given.b, given.b_down, k)]
+        column = builder.mul(k, given.a_across)
         for left, totals in zip(lefts, sums, strict=True):
-            factor = builder.load(builder.gep(left, [builder.mul(loop.index, a_across)]))
-            factors = as_vector(builder, factor, vector)
+            factors = as_vector(builder, item(left, column), vector)
             for right, total in zip(rights, totals, strict=True):
                 if vector.element == ir.FloatType():
                     more = call_llvm(builder, "fma", factors, right, builder.load(total))
                 else:
                     more = builder.fadd(builder.load(total), builder.fmul(factors, right))
                 builder.store(more, total)
-    for row, totals in zip(own, sums, strict=True):
-        for v, total in enumerate(totals):
-            builder.store(builder.load(total), vector_at(c, row, c_down, v), align=4)
+    for row, totals in zip(rows, sums, strict=True):
+        for place, total in zip(vectors_of(given.c, given.c_down, row), totals, strict=True):
+            builder.store(builder.load(total), place, align=4)

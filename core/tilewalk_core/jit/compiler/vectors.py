@@ -26,6 +26,10 @@ class _VectorType(types.Type):  # type: ignore[misc]
         return self if widens else None
 
 
+def _width(dtype: Any) -> int:
+    return 2 * WIDTH if dtype == types.float32 else WIDTH
+
+
 def machine_vector(dtype: Any) -> Any:
     if dtype == types.float32:
         return ir.VectorType(ir.FloatType(), 2 * WIDTH)
@@ -59,8 +63,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     start = context.cast(builder, arguments[1], signature.args[1], types.intp)
     dtype = signature.args[0].dtype
     if context.enable_boundscheck:
-        count = 2 * WIDTH if dtype == types.float32 else WIDTH
-        for index in (start, builder.add(start, start.type(count - 1))):
+        for index in (start, builder.add(start, start.type(_width(dtype) - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [start]), machine_vector(dtype).as_pointer())
 
@@ -106,6 +109,23 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @_primitive(vectors.broadcast, _VectorType, types.Float)
 def _spread(_context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _alike(builder, signature, arguments)[0]
+
+
+@_primitive(vectors.filled, _VectorType, types.Array, types.Float)
+def _filled(_context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return as_vector(builder, arguments[1], machine_vector(signature.return_type.dtype))
+
+
+@_primitive(vectors.width_of, lambda _: types.int64, types.Array)
+def _width_of(context: Any, _builder: Any, signature: Any, _arguments: Any) -> Any:
+    return context.get_constant(types.int64, _width(signature.args[0].dtype))
+
+
+@_primitive(vectors.exceeds, lambda _: types.boolean, _VectorType, _VectorType)
+def _exceeds(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    beyond = builder.fcmp_unordered(">", *(call_llvm(builder, "fabs", x) for x in arguments))
+    bits = builder.bitcast(beyond, ir.IntType(beyond.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 @_primitive(vectors.add_up, lambda dtype: dtype, _VectorType)
