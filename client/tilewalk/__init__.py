@@ -80,7 +80,8 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             with collection_paused():
-                return getattr(importlib.import_module(f"tilewalk.{module}"), name)
+                globals()[name] = getattr(importlib.import_module(f"tilewalk.{module}"), name)
+            return globals()[name]
     raise AttributeError(f"module 'tilewalk' has no attribute {name!r}")
 
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.support.servers import Deployment, NotInstalled, Postgres, Redis
+from tilewalk_core.jit import plain
 from tilewalk_store.settings import Settings
 
 
@@ -19,6 +20,12 @@ def pytest_runtest_setup():
 
 
 pytest_runtest_call = pytest_runtest_setup
+
+
+@pytest.fixture(autouse=True)
+def small_jobs_are_compiled_too(monkeypatch):
+    """Or which code a test runs would depend on what the compile cache holds."""
+    monkeypatch.setattr(plain, "MOST_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from tilewalk_core.experiments.batch import Batch
 from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.shards import sample_batches, split
 from tilewalk_core.experiments.spec import ExperimentSpec, plan_experiment
 from tilewalk_core.grading import Assignment, Result
 from tilewalk_core.jit.cache import cache_folder
@@ -61,4 +62,4 @@ def _newest_job_if_idle(database: Database) -> int | None:
 
 def _batches(preset: str) -> Iterator[Batch]:
     plan = plan_experiment(ExperimentSpec.parse(PRESETS[preset].spec), Limits())
-    return (Batch(config, range(1)) for config in plan.configs)
+    return sample_batches(plan.configs, split(plan.configs))

@@ -1,6 +1,6 @@
 """Some runs of one config, or of siblings: calling the kernel and collecting the results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -89,8 +89,17 @@ class Batch:
             yield slice(start, start + count), FinalEvaluation(config, count) if solvable else None
             start += count
 
-    def compile(self) -> None:
-        self._call.compile()
+    def kernel_structure(self) -> Hashable:
+        """Equal for batches that one kernel serves."""
+        return self._call.structure()
+
+    def compile_kernel(self, plain_first: bool = False) -> None:
+        """With `plain_first`, `run` may raise `NeedsMachineCode`."""
+        self._call.compile(plain_first)
+
+    def compile(self, plain_first: bool = False) -> None:
+        """The kernel, and what measures the runs at their end."""
+        self.compile_kernel(plain_first)
         for _, evaluation in self._evaluations:
             if evaluation:
                 evaluation.prepare()

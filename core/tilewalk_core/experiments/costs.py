@@ -19,13 +19,16 @@ SMALL_MODEL, SMALL_TABLE, SHORT_EPISODE = 10_000, 2_000_000, 1_000_000
 
 def run_seconds(config: Config, lanes: int = 1) -> float:
     """A rough estimate for one run. It decides scheduling, and never a run's numbers."""
-    in_steps = config.steps or config.algorithm.uses_model()
-    steps = config.length * (1 if in_steps else config.typical_steps())
     touched = step_cost(config)
     if lanes > 1:
         features = config.approximator.cost(config.environment.state_space())
         touched += (LANE_SHARE * lanes - 1) * features
-    return SECONDS_PER_RUN + steps * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
+    return SECONDS_PER_RUN + run_steps(config) * (SECONDS_PER_STEP + SECONDS_PER_WEIGHT * touched)
+
+
+def run_steps(config: Config) -> float:
+    in_steps = config.steps or config.algorithm.uses_model()
+    return config.length * (1 if in_steps else config.typical_steps())
 
 
 def runners_for(config: Config, runs: int, lanes: int = 1) -> int:

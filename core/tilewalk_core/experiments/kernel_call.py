@@ -1,6 +1,6 @@
 """One call of a kernel, which does some runs, and what it records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,8 @@ from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.runners import new_runners
 from tilewalk_core.jit.kernels import compiled, warm_up
 from tilewalk_core.jit.lanes import lane_after_lane
+from tilewalk_core.jit.packing import structure_of
+from tilewalk_core.jit.plain import plain_or_compiled
 from tilewalk_core.primitives.counters import CANCELLED
 from tilewalk_core.runtime.interleaving import interleaves, learn_interleaved
 from tilewalk_core.runtime.kernels import learn
@@ -51,8 +53,14 @@ class KernelCall:
             self._arguments += tuple(np.zeros((2, len(self._runners)), np.int64))
         self.copy_times = self._runners[0].recorder.copy_times[:-1]
 
-    def compile(self) -> None:
-        self._kernel = compiled(self._entry, *self._arguments)
+    def structure(self) -> Hashable:
+        return self._entry, structure_of(self._arguments)
+
+    def compile(self, plain_first: bool = False) -> None:
+        if plain_first:
+            self._kernel = plain_or_compiled(self._entry, *self._arguments, stop=self.cancel)
+        else:
+            self._kernel = compiled(self._entry, *self._arguments)
 
     def warm_up(self) -> None:
         warm_up(self._entry, *self._arguments)

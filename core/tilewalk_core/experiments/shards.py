@@ -9,6 +9,7 @@ from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.costs import run_seconds, runners_for
 from tilewalk_core.experiments.siblings import group_siblings
+from tilewalk_core.jit.plain import NeedsMachineCode
 from tilewalk_core.markov.repeatable import repeatable
 
 SHORTEST_SHARD, LONGEST_SHARD = 0.05, 2.0
@@ -31,6 +32,10 @@ class Piece(NamedTuple):
 
     def configs(self) -> list[int]:
         return [self.config, *self.siblings]
+
+    def batch(self, configs: Sequence[Config]) -> Batch:
+        first, *others = (configs[number] for number in self.configs())
+        return Batch(first, range(self.first_run, self.first_run + self.runs), others, self.lanes)
 
 
 class Shard(NamedTuple):
@@ -65,11 +70,19 @@ def split(configs: Sequence[Config], workers: int | None = None) -> list[Shard]:
     return [*shards, Shard(pieces, seconds)] if pieces else shards
 
 
+def sample_batches(configs: Sequence[Config], shards: Sequence[Shard]) -> Iterator[Batch]:
+    """One run of each config. Between them, they need every kernel that the shards do."""
+    pieces = (piece for shard in shards for piece in shard.pieces if piece.first_run == 0)
+    return (piece._replace(runs=1).batch(configs) for piece in pieces)
+
+
 class ShardRun:
     """While one thread is in `run`, others may call `progress`, `results` and `cancel`."""
 
-    def __init__(self, configs: Sequence[Config], pieces: Sequence[Piece]) -> None:
-        self._configs, self._pieces = configs, pieces
+    def __init__(
+        self, configs: Sequence[Config], pieces: Sequence[Piece], plain_first: bool = False
+    ) -> None:
+        self._configs, self._pieces, self._plain_first = configs, pieces, plain_first
         self._cancelled = False
         # Replaced as a whole, so that another thread sees a consistent pair.
         self._state: tuple[tuple[Results, ...], Batch | None] = ((), None)
@@ -78,23 +91,27 @@ class ShardRun:
     def run(self) -> None:
         # Every piece asks to be repeatable, and only the outermost request costs time.
         with until_cancelled(lambda: self._cancelled), repeatable():
-            self._run_pieces()
+            for piece in self._pieces:
+                if self._cancelled:
+                    return
+                try:
+                    self._run_piece(piece, self._plain_first and piece.lanes == 1)
+                except NeedsMachineCode:
+                    self._run_piece(piece, plain_first=False)
 
-    def _run_pieces(self) -> None:
-        for number, first, count, siblings, lanes in self._pieces:
-            started = time.perf_counter()
-            others = [self._configs[sibling] for sibling in siblings]
-            batch = Batch(self._configs[number], range(first, first + count), others, lanes)
-            prepared = time.perf_counter()
-            batch.compile()
-            started += time.perf_counter() - prepared
-            done, _ = self._state
-            self._state = done, batch
-            if self._cancelled:
-                return
-            batch.run()
-            self._state = (*done, batch.results()), None
-            self.compute_seconds += time.perf_counter() - started
+    def _run_piece(self, piece: Piece, plain_first: bool) -> None:
+        started = time.perf_counter()
+        batch = piece.batch(self._configs)
+        prepared = time.perf_counter()
+        batch.compile(plain_first)
+        started += time.perf_counter() - prepared
+        done, _ = self._state
+        self._state = done, batch
+        if self._cancelled:
+            return
+        batch.run()
+        self._state = (*done, batch.results()), None
+        self.compute_seconds += time.perf_counter() - started
 
     def cancel(self) -> None:
         """Stop within a step. What `results` gives afterward is incomplete."""

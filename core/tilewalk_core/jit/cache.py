@@ -6,6 +6,7 @@ import functools
 import hashlib
 import importlib.util
 import marshal
+import math
 import os
 import shutil
 import sys
@@ -14,6 +15,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 import llvmlite
 import numpy as np
@@ -26,7 +28,7 @@ UNUSED_SECONDS = 14 * 24 * 3600
 """After this long without use, another version's folder is removed."""
 MOST_BYTES = 200 * 2**20
 """In one folder. Beyond it, the kernels that were used longest ago are removed."""
-SUFFIXES = (".kernel", ".partial", ".nbc", ".nbi")
+SUFFIXES = (".kernel", ".seconds", ".partial", ".nbc", ".nbi")
 """Only such files are ever removed. The last two are Numba's, which earlier versions wrote."""
 CHECKSUM_BYTES = 32
 SETTINGS = (
@@ -125,6 +127,26 @@ class CacheEntry:
 
     def _checksum(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._name.encode() + payload).digest()
+
+    def exists(self) -> bool:
+        return bool(self._folder and (self._folder / self._name).exists())
+
+    def plain_seconds(self) -> float:
+        """How long it has run as plain Python, in all processes. Infinite if that is unknown."""
+        try:
+            with self._seconds_file() as file:
+                file.seek(0)
+                return sum(map(float, file))
+        except (OSError, ValueError):
+            return math.inf
+
+    def add_plain_seconds(self, seconds: float) -> None:
+        with contextlib.suppress(OSError), self._seconds_file() as file:
+            file.write(f"{seconds:.6f}\n")
+
+    def _seconds_file(self) -> TextIO:
+        assert self._folder
+        return (self._folder / self._name).with_suffix(".seconds").open("a+")
 
     def read(self) -> MachineCode | None:
         if self._folder:

@@ -51,6 +51,18 @@ def warm_up(function: Kernel, *arguments: Any) -> None:
         _compile(function, structure_of(arguments))
 
 
+def unfilled_entry(function: Kernel, *arguments: Any) -> CacheEntry | None:
+    """Where this kernel would be kept, if it is all the core's own and has yet to be compiled.
+
+    A user's parts are always compiled, so that a slip shows in a small job as in a large one.
+    """
+    structure = structure_of(arguments)
+    if SWITCHED_OFF or not cache_folder() or _outside_code((function, structure)):
+        return None
+    entry = CacheEntry(_own_name(function, structure))
+    return None if entry.exists() else entry
+
+
 def is_compiling(thread: int) -> bool:
     """Whether that thread is compiling, or waiting for another that is."""
     return thread in _compiling_threads
@@ -64,10 +76,19 @@ def _outside_code(structure: Structure) -> tuple[Any, ...]:
     return (structure,) if has_code and not is_own(structure) else ()
 
 
+def _name(function: Kernel, structure: Structure, fingerprints: Fingerprints) -> str:
+    return f"{function.__name__}_{fingerprints.of((function, structure))[:24]}"
+
+
+@functools.cache
+def _own_name(function: Kernel, structure: Structure) -> str:
+    return _name(function, structure, Fingerprints())
+
+
 @cached({}, condition=threading.Condition())
 def _kernel(function: Kernel, structure: Structure, _outside: str) -> Kernel:
     fingerprints = Fingerprints()
-    entry = CacheEntry(f"{function.__name__}_{fingerprints.of((function, structure))[:24]}")
+    entry = CacheEntry(_name(function, structure, fingerprints))
     if (code := entry.read()) is None:
         if cache_folder():
             before_compiling.get()()
