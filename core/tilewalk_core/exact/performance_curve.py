@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
+import scipy
 from pydantic import Field
 
 from tilewalk_core.base.errors import InvalidSpec, within
@@ -46,14 +47,14 @@ class PerformanceCurve(Spec):
             except Unsolved:
                 return np.nan
 
-        from scipy.optimize import minimize_scalar  # slow to import, and only needed here
-
         grid = np.arange(self.points + 2) / (self.points + 1)
         heights = np.array([performance(p) for p in grid])
         top = int(np.argmax(np.nan_to_num(heights, nan=-np.inf)))
         around = grid[max(top - 1, 0)], grid[min(top + 1, self.points + 1)]
         options = {"xatol": 1e-9, "maxiter": SEARCH_STEPS}
-        peak = minimize_scalar(lambda p: -performance(p), bounds=around, options=options)
+        peak = scipy.optimize.minimize_scalar(
+            lambda p: -performance(p), bounds=around, options=options
+        )
         marks = {"optimum": float(peak.x if -peak.fun > heights[top] else grid[top])}
         name, explored = actions.show(np.argmax(chosen)), self.epsilon / actions.size
         marks[f"ε-greedy {name}"] = 1 - self.epsilon + explored

@@ -1,9 +1,9 @@
 """Finding rows of numbers that are the same but for rounding, without comparing every pair."""
 
 import numpy as np
+import scipy
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from tilewalk_core.base.arrays import Floats, Ints
 
@@ -39,7 +39,7 @@ def matches(rows: Floats, rounding: Floats) -> Ints:
     sketch = spread_over(
         rows[:, (rows != rows[0]).any(axis=0) | (len(rows) == 1)], SEARCHED_COLUMNS
     )
-    tree, links = KDTree(sketch), []
+    tree, links = scipy.spatial.KDTree(sketch), []
     for reach in np.unique(rounding):
         asking = own[rounding == reach]
         found = tree.query(sketch[asking], NEIGHBOURS, p=np.inf, distance_upper_bound=reach)[1]

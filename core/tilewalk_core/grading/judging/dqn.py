@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import binom
+import scipy
 
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.grading.answers import NeedsReview
@@ -241,4 +241,5 @@ def _of_choices(played: Played) -> list[Mistake]:
     values, actions = played.when_acting[asked], played.actions[asked]
     best, worst = (int(np.sum(_at(values, actions) == x)) for x in (values.max(1), values.min(1)))
     name, found = FAULTS["worst_action"]
-    return [Mistake(name, found, GREEDY)] * bool(binom.sf(worst - 1, best + worst, 0.5) < SURE)
+    chance = scipy.stats.binom.sf(worst - 1, best + worst, 0.5)
+    return [Mistake(name, found, GREEDY)] * bool(chance < SURE)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy
 from scipy.special import log_softmax
 
 from tilewalk_core.base.arrays import Flags, Floats
@@ -117,7 +117,7 @@ class Rollout:
         ahead[-1] = ahead[-1] if way.last_value else 0.0
         A = deltas = scale * R + gamma * ahead - V
         if way.ending in ("sum", "both"):
-            A = lfilter([1.0], [1.0, -gamma * lambda_], deltas[::-1])[::-1]
+            A = scipy.signal.lfilter([1.0], [1.0, -gamma * lambda_], deltas[::-1])[::-1]
         else:
             for _ in range(max(LENGTHS)):
                 A = deltas + gamma * lambda_ * np.where(ends, 0.0, np.append(A[1:], 0.0))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from tilewalk_core.base.arrays import Floats
 
@@ -35,9 +35,11 @@ def best_fit(
     start, low, high = np.array(unknowns, float).T
     scale = np.maximum(np.abs(start), np.where(high > 1, 1e-6, 0.1))
     options = {"bounds": (low, high), "x_scale": scale, "xtol": 1e-11, "max_nfev": MOST_STEPS}
-    fit = least_squares(
+    fit = scipy.optimize.least_squares(
         finite_misses, start, method="dogbox", ftol=LEAST_PROGRESS, gtol=1e-15, **options
     )
     if SETTLED < np.linalg.norm(fit.fun) < PROMISING:
-        fit = least_squares(finite_misses, fit.x, method="dogbox", ftol=1e-4, gtol=1e-15, **options)
+        fit = scipy.optimize.least_squares(
+            finite_misses, fit.x, method="dogbox", ftol=1e-4, gtol=1e-15, **options
+        )
     return float(np.linalg.norm(fit.fun)), fit.x.tolist()
