@@ -1,11 +1,14 @@
-"""How long a newcomer waits: from starting the service to a first result, and for the next ones.
+"""How long a newcomer waits for a first result: from a command, and from starting the service.
 
-uv run python -m benchmarks.first_result
+    uv run python -m benchmarks.first_result [service] [PRESET ...]
+
+With no names it measures the service and every preset. Times are by the clock, on two cores.
 """
 
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -29,6 +32,7 @@ NEW_COMBINATIONS = {
     **{n: PRESETS[n].spec for n in ("figure-9.5", "figure-13.1", "example-6.6", "figure-10.2")},
     "actor–critic(λ) with a deep network, Adam and tiles": LARGE,
 }
+EMPTY_CACHE_SECONDS = 4
 SETTLING_SECONDS = 2 * COMPILER_DELAY_SECONDS + 6
 
 
@@ -50,7 +54,33 @@ def report(what, seconds, target=None):
     print(f"{what}: {seconds:.2f} s" + (f" (target {target} s)" if target else ""), flush=True)
 
 
-def measure(folder):
+def command_seconds(cache, *arguments):
+    started, variables = time.perf_counter(), os.environ | {"TILEWALK_CACHE_DIR": str(cache)}
+    subprocess.run([*TILEWALK, *arguments], check=True, capture_output=True, env=variables)
+    return time.perf_counter() - started
+
+
+def measure_presets(folder, names):
+    command_seconds(folder / "unused", "run", "figure-9.1")  # Python compiles its own files once
+    print(f"{'tilewalk run':24}{'empty cache':>12}{'cached':>10}")
+    for name in names:
+        first = command_seconds(folder / name, "run", name)
+        if PRESETS[name].type == "experiment":  # a small one has run as plain Python
+            command_seconds(folder / name, "precompile", name)
+        repeats = 5 if name == "figure-9.1" else 1
+        cached = statistics.median(
+            command_seconds(folder / name, "run", name) for _ in range(repeats)
+        )
+        missed = f"  over {EMPTY_CACHE_SECONDS} s" * (first > EMPTY_CACHE_SECONDS)
+        print(f"{name:24}{first:10.2f} s{cached:8.2f} s{missed}", flush=True)
+        if name == "figure-9.1":
+            drawn = command_seconds(folder / name, "run", name, "--plot", folder / "out.png")
+            print(f"{'  with --plot':36}{drawn:8.2f} s")
+    print(f"Targets: {EMPTY_CACHE_SECONDS} s with an empty cache; figure-9.1 cached, 0.7 s.")
+
+
+def measure_service(folder):
+    os.environ["TILEWALK_CACHE_DIR"] = str(folder / "compiled")
     report("start to Figure 9.1, empty compile cache", from_start(folder), 8)
     report(
         "start to Figure 9.1, cached", statistics.median(from_start(folder) for _ in range(3)), 3
@@ -64,13 +94,16 @@ def measure(folder):
         for name, spec in NEW_COMBINATIONS.items():
             tiny = spec | {"episodes": 1, "runs": 1, "sweep": None, "snapshots": []}
             report(f"compiling the parts of {name}", seconds_to(client, tiny, "weights"), 2)
-    for options in ((), ("--plot", folder / "out.png")):
-        started = time.perf_counter()
-        subprocess.run([*TILEWALK, "run", "figure-9.1", *options], check=True, capture_output=True)
-        report(f"tilewalk run figure-9.1 {''.join(options[:1])}", time.perf_counter() - started)
 
 
 if __name__ == "__main__":
+    wanted = sys.argv[1:] or ["service", *PRESETS]
+    if unknown := set(wanted) - {"service", *PRESETS}:
+        sys.exit(f"no preset is called {', '.join(unknown)}")
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as temporary:
-        os.environ["TILEWALK_CACHE_DIR"] = str(Path(temporary) / "compiled")
-        measure(Path(temporary))
+        if presets := [name for name in wanted if name != "service"]:
+            measure_presets(Path(temporary), presets)
+        if "service" in wanted:
+            measure_service(Path(temporary))

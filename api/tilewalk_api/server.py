@@ -64,7 +64,7 @@ def serve(settings: Settings, listener: socket.socket, announce: Callable[[], No
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
-            gc.freeze()  # or each full collection walks all of Numba, holding up every request
+            gc.freeze()  # or each full collection walks every module, holding up every request
             announce()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

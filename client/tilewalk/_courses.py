@@ -219,7 +219,7 @@ def _files_named_by(file: Path, spec: Data) -> Mapping[str, bytes]:
     questions = spec.get("questions")
     listed = questions if isinstance(questions, list) else []
     if not (spec.get("files") or any(isinstance(x, dict) and "tests" in x for x in listed)):
-        return {}  # without waiting for Numba to load
+        return {}  # without waiting for the core to load
     from tilewalk.grading.assignments import read_course
     from tilewalk_grader.folders import files_of
 

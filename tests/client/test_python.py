@@ -137,7 +137,7 @@ assert not {{"numpy", "pydantic", "httpx2"}} & set(sys.modules)
 client = tilewalk.Client({server!r})
 result = client.run({TD!r}, {{"episodes": 5}})
 result.configs, repr(result), str(client.trace({TD!r}))
-assert not {{"numba", "pandas"}} & set(sys.modules)
+assert not {{"llvmlite", "pandas"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

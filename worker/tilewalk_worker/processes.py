@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 import pebble
 
+from tilewalk_core.base.garbage import collection_paused
+
 T = TypeVar("T")
 
 PRELOAD = ["tilewalk_api.budget.preload", "tilewalk_worker.preload"]
@@ -103,14 +105,11 @@ class ProcessPool:
 
 @contextlib.contextmanager
 def loading() -> Iterator[None]:
-    """For imports at the start of a process. Collecting garbage would take a fifth of their time,
-    and would later write to every page, so that forked children shared no memory."""
-    gc.disable()
-    try:
+    """For imports at the start of a process. Unless they are frozen, collecting garbage writes to
+    every page, and forked children share no memory."""
+    with collection_paused():
         yield
-    finally:
         gc.freeze()
-        gc.enable()
 
 
 def start_fork_server() -> None:
