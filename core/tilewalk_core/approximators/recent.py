@@ -21,16 +21,15 @@ class Recent(NamedTuple):
     def find_slot(self, s: State) -> tuple[int, bool]:
         """The slot for `s`, and whether it has yet to be filled."""
         newest = self.newest[0]
-        slot, fresh = newest, False
-        if not self.holds(slot, s):
-            slot = (newest - 1) % SLOTS
-            if not self.holds(slot, s):
-                # Slots are filled in turn, and only the newest two are ever handed out.
-                slot, fresh = (newest + 1) % SLOTS, True
-                self.newest[0] = slot
-                for d in range(len(s)):
-                    self.states[unsigned(slot * len(s) + d)] = s[d]
-        return slot, fresh
+        # Three, not two: TD asks for S₁, S₀, S₂ and then S₁ again, and would never get in step.
+        for age in range(SLOTS - 1):
+            slot = (newest - age) % SLOTS
+            if self.holds(slot, s):
+                return slot, False
+        slot = self.newest[0] = (newest + 1) % SLOTS
+        for d in range(len(s)):
+            self.states[unsigned(slot * len(s) + d)] = s[d]
+        return slot, True
 
     def holds(self, slot: int, s: State) -> bool:
         same = True

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.support.core import traced
+from tilewalk_core.approximators.recent import new_recent
 from tilewalk_core.base.errors import InvalidSpec
+from tilewalk_core.base.spaces import Box
 from tilewalk_core.jit import vectors
 
 WALK = {"kind": "random_walk"}
@@ -187,3 +189,9 @@ def test_long_vectors_in_a_trace_add_up_row_by_row():
         assert sum(update["gradient"]) == 8
         w += 0.1 * update["error"] * np.array(update["gradient"])
         assert update["weights"] == w.tolist()
+
+
+def test_asking_for_the_next_state_first_works_out_each_state_once():
+    recent = new_recent(Box(("x",), (0.0,), (9.0,)))
+    asked = [(float(s),) for t in range(8) for s in (t + 1, t)]
+    assert sum(recent.find_slot(s)[1] for s in asked) == 9
