@@ -121,7 +121,8 @@ class ActorCritic(PolicyGradient):
 
     def build(self, builder: Builder) -> Learner:
         lambda_, lambda_w = self.lambdas()
-        z, z_w = builder.trace(lambda_), builder.trace(lambda_w, "critic_weights")
+        z = builder.trace(lambda_, all_outputs=True)
+        z_w = builder.trace(lambda_w, "critic_weights")
         return ActorCriticLearner(
             *self.parts(builder),
             self.bonus(builder),

@@ -8,4 +8,7 @@ from tilewalk_core.jit.parts import step
 @step
 def wrapped(angle: float) -> float:
     """The same angle in [−π, π]."""
-    return (angle + math.pi) % math.tau - math.pi
+    turned = angle + math.pi
+    if not 0 <= turned < math.tau:  # the remainder is slow, and would change nothing
+        turned %= math.tau
+    return turned - math.pi

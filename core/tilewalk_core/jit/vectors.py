@@ -35,6 +35,15 @@ def store(array: Floats, start: int, vector: Vector) -> None:
     array[start : start + len(vector)] = vector
 
 
+def load_few(array: Floats, start: int, count: Any) -> Vector:
+    """As many floats as `count`, which `fixed` made, and zeros after them."""
+    return np.concatenate([array[start : start + len(count)], np.zeros(WIDTH - len(count))])
+
+
+def store_few(array: Floats, start: int, count: Any, vector: Vector) -> None:
+    array[start : start + len(count)] = vector[: len(count)]
+
+
 def broadcast(number: float) -> Vector:
     return np.full(WIDTH, number)
 
@@ -57,6 +66,11 @@ def where_positive(test: Vector, vector: Vector) -> Vector:
 def exceeds(vector: Vector, bounds: Vector) -> bool:
     """Whether any entry is larger in size than its bound is, or either is NaN."""
     return not (np.abs(vector) <= np.abs(bounds)).all()
+
+
+def above(vector: Vector, least: float) -> Vector:
+    """With 0 for whatever is no larger in size than `least`."""
+    return np.where(abs(vector) > least, vector, 0.0)
 
 
 def clip(vector: Vector, bound: float) -> Vector:

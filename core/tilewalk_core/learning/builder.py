@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilewalk_core.approximators.base import Approximator
+from tilewalk_core.approximators.base import Approximator, Built
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.approximators.masking import masking
+from tilewalk_core.approximators.rows import in_rows
 from tilewalk_core.approximators.tables import suited_to
+from tilewalk_core.approximators.tilings import TileEncoder
 from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.names import NEVER
 from tilewalk_core.environments.checking import checked_dynamics
@@ -18,7 +20,7 @@ from tilewalk_core.jit.vectors import padded
 from tilewalk_core.learning.eligibility import Eligibility, new_eligibility
 from tilewalk_core.learning.returns import Returns
 from tilewalk_core.learning.setup import Setup
-from tilewalk_core.learning.traces import Trace, quickest_trace
+from tilewalk_core.learning.traces import Trace, has_quick_trace, quick_trace
 from tilewalk_core.learning.trajectory import ENDLESS, Trajectory, new_trajectory
 from tilewalk_core.learning.values import SecondaryWeights
 from tilewalk_core.learning.world import Observer, Simulation
@@ -68,6 +70,7 @@ class Builder:
         self.eligibilities: dict[str, Trace] = {}
         # Grading sets this: its mistakes change z and w directly, and its last bits must stay.
         self.plain_traces = False
+        self.tile_encoders: dict[str, TileEncoder] = {}
         self.copies: list[tuple[Floats, Approximator]] = []
         self.memory: list[Floats] = []
         self.average_reward = self.zeros(1)  # R̄, for the methods that learn it
@@ -88,13 +91,15 @@ class Builder:
         """The estimator for one of the algorithm's roles."""
         return self.learned[name].estimator if name in self.learned else self.new_estimator(name)
 
-    def new_estimator(self, name: str, variant: Approximator | None = None) -> Estimator:
-        """A `variant` of the role's approximator has the same weights and outputs."""
+    def new_estimator(
+        self, name: str, variant: Approximator | None = None, built: Built | None = None
+    ) -> Estimator:
+        """A `variant` of the role's approximator, or another `built`, has the same outputs."""
         roles = self.setup.roles()
         assert list(roles).index(name) == len(self.learned), "results rely on the roles' order"
         _, approximator, outputs, optimizer = roles[name]
         approximator = variant or approximator
-        built = approximator.build(self.space, outputs)
+        built = built or approximator.build(self.space, outputs)
         zeros = self.singles if built.precision == "float32" else self.zeros
         w = zeros(padded(built.storage))
         stepper = optimizer.build(len(w), zeros)
@@ -140,13 +145,22 @@ class Builder:
         z = self.eligibilities[name] = new_eligibility(approximator, estimator)
         return z
 
-    def trace(self, lambda_: float, name: str = "weights") -> Trace:
-        """The quickest one that decays by γλ. It must be asked for before its weights are."""
+    def trace(self, lambda_: float, name: str = "weights", all_outputs: bool = False) -> Trace:
+        """The quickest one that decays by γλ. It must be asked for before its weights are.
+
+        With `all_outputs`, the gradients of all the outputs enter it at every step.
+        """
         assert name not in self.learned, "a lazy trace changes how the weights are read"
-        estimator, role = self.estimator(name), self.setup.roles()[name]
-        if self.plain_traces:
+        role = self.setup.roles()[name]
+        if self.plain_traces or not has_quick_trace(role, self.space):
+            self.estimator(name)
             return self.eligibility(name)
-        z = quickest_trace(self.setup, role, estimator, lambda_, self.zeros)
+        built = role.approximator.build(self.space, role.outputs)
+        if isinstance(built.encoder, TileEncoder):  # a critic may have its actor's tiles
+            tiles = role.approximator.without_weights().model_dump_json()
+            built = built._replace(encoder=self.tile_encoders.setdefault(tiles, built.encoder))
+        built = in_rows(built, role.outputs) if all_outputs else built
+        z = quick_trace(self.setup, self.new_estimator(name, built=built), lambda_, self.zeros)
         self.eligibilities[name] = z
         self.learned[name] = self.learned[name]._replace(estimator=z.of)
         return z

@@ -11,6 +11,7 @@ import numpy as np
 
 from tilewalk_core.approximators.encoder import Encoder
 from tilewalk_core.approximators.estimator import Estimator
+from tilewalk_core.approximators.rows import RowEncoder
 from tilewalk_core.base.arrays import Floats
 from tilewalk_core.base.spaces import State
 from tilewalk_core.jit.lanes import lanes_of, where
@@ -53,6 +54,17 @@ class LazyEncoder(NamedTuple):
 
     def encode(self, s: State, w: Floats) -> Any:
         return LazyEncoding(self.inner.encode(s, w), self.y, self.D)
+
+
+@part
+class LazyRowEncoder(NamedTuple):
+    inner: RowEncoder
+    y: Floats
+    D: Floats
+
+    def encode(self, s: State, w: Floats) -> Any:
+        rows, x = self.inner, self.inner.tiles.encode(s, w)
+        return rows.with_outputs(x, rows.add_rows(x, w) + self.D[0] * rows.add_rows(x, self.y))
 
 
 @part
@@ -134,8 +146,11 @@ class LazyTrace(NamedTuple):
 
     def accumulate_all(self, x: Any, shares: Floats, scale: float) -> Self:
         """z ← z + scale · Σₐ sharesₐ x(s, a)"""
-        for a in range(len(shares)):
-            self.accumulate((x, a), scale * shares[a])
+        for a in range(self.pieces.outputs_apart(len(shares))):
+            self.include(x, a)
+        u, rise = self.of.w, scale * (1.0 / self.P[0])
+        x.add_gradients(u, shares, rise, self.y)
+        x.add_gradients(u, shares, -rise * self.D[0], u)
         return self
 
     def set_active(self, x: Any, a: int, level: float) -> Self:
@@ -171,7 +186,9 @@ def new_lazy_trace(
 ) -> LazyTrace:
     """From then on, the weights must be read through its `of`."""
     y, P, D = zeros(len(estimator.w)), zeros(1), zeros(1)
-    reading = estimator._replace(encoder=LazyEncoder(estimator.encoder, y, D))
+    inner: Any = estimator.encoder
+    lazy = LazyRowEncoder if isinstance(inner, RowEncoder) else LazyEncoder
+    reading = estimator._replace(encoder=lazy(inner, y, D))
     support = new_support(0 if everywhere else len(y))
     widest = ByEntry() if lanes_of(y) > 1 else ByVector()
     return LazyTrace(reading, y, P, D, pieces, everywhere, widest, support)

@@ -31,15 +31,12 @@ class Gradients(NamedTuple):
     scale: float
 
     def move_weights(self, alpha: float, error: float) -> None:
-        w = self.of.w
-        for a in range(len(self.shares)):
-            self.x.add_gradient(w, a, alpha * error * (self.scale * self.shares[a]), w)
-        self.of.finish_update(alpha, alpha * error)
+        self.of.update_actions(self.x, self.shares, alpha, error * self.scale)
 
 
 @part
 class OneStepTrace(NamedTuple):
-    """It has the methods of `Eligibility`, and gives the same bits for binary features and sgd."""
+    """It has the methods of `Eligibility`."""
 
     of: Estimator
 

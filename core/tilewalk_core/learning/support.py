@@ -6,8 +6,17 @@ import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Ints
 from tilewalk_core.jit.lanes import where
-from tilewalk_core.jit.parts import part, unsigned
-from tilewalk_core.jit.vectors import WIDTH, add_up, load, store, where_positive
+from tilewalk_core.jit.parts import Size, part, size_of, unsigned
+from tilewalk_core.jit.vectors import (
+    WIDTH,
+    above,
+    broadcast,
+    exceeds,
+    load,
+    load_few,
+    store,
+    store_few,
+)
 
 
 @part
@@ -16,6 +25,10 @@ class ByEntry(NamedTuple):
 
     def width(self) -> int:
         return 1
+
+    def outputs_apart(self, outputs: int) -> int:
+        """For how many of them the pieces must be listed."""
+        return outputs
 
     def count(self, x: Any) -> Any:
         return x.entries()
@@ -45,6 +58,10 @@ class ByVector(NamedTuple):
     def width(self) -> int:
         return WIDTH
 
+    def outputs_apart(self, outputs: int) -> int:
+        """For how many of them the pieces must be listed."""
+        return outputs
+
     def count(self, x: Any) -> Any:
         return x.entries() // WIDTH
 
@@ -58,11 +75,38 @@ class ByVector(NamedTuple):
         store(array, at, piece)
 
     def above(self, piece: Any, least: float) -> tuple[Any, bool]:
-        piece = where_positive(piece * piece - least * least, piece)
-        return piece, add_up(piece * piece) != 0
+        return above(piece, least), exceeds(piece, broadcast(least))
 
 
-Pieces = ByEntry | ByVector
+@part
+class ByRow(NamedTuple):
+    """For features that are `Rows`."""
+
+    size: Size
+
+    def width(self) -> int:
+        return size_of(self.size)
+
+    def read(self, array: Floats, at: int) -> Any:
+        return load_few(array, at, self.size)
+
+    def write(self, array: Floats, at: int, piece: Any) -> None:
+        store_few(array, at, self.size, piece)
+
+    def outputs_apart(self, outputs: int) -> int:
+        return 1
+
+    def count(self, x: Any) -> Any:
+        return x.entries()
+
+    def piece(self, x: Any, k: int) -> Any:
+        return x.entry(k)
+
+    def above(self, piece: Any, least: float) -> tuple[Any, bool]:
+        return above(piece, least), exceeds(piece, broadcast(least))
+
+
+Pieces = ByEntry | ByVector | ByRow
 
 
 @part

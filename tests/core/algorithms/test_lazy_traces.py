@@ -103,3 +103,29 @@ def test_looking_in_the_middle_of_an_episode_sees_w_and_changes_nothing(lam):
     then = run_one(method | {"steps": 333, "record_every": 333, "metrics": ["rmse"]})
     assert (watched.weights["weights_snapshots"][0, 0] == then.weights["weights"][0]).all()
     assert watched.curves["rmse"][0, 333] == then.curves["rmse"][0, -1]
+
+
+def pendulum(torque, lam):
+    tiles = {"kind": "tiles", "tilings": 6, "tiles": 5, "wrap": [True, False]}
+    algorithm = {"kind": "actor_critic", "alpha": 0.002, "lambda": lam, "entropy": 0.1}
+    algorithm["critic"] = {"approximator": tiles | {"initial_weights": -1}, "alpha": 0.02}
+    environment = {"kind": "pendulum", "torque": torque}
+    return {"environment": environment, "approximator": tiles, "algorithm": algorithm, "steps": 60}
+
+
+@pytest.mark.parametrize("lam", [0, 0.05, 0.9])
+@pytest.mark.parametrize("torque", ["discrete", "continuous"])
+def test_an_actor_in_rows_learns_what_a_plain_one_does(torque, lam):
+    spec = TraceSpec.parse(pendulum(torque, lam))
+    rows, plain = (trace(spec, Limits(), plain)["updates"] for plain in (False, True))
+    for name in ("gradient", "trace", "critic_trace", "weights", "critic_weights"):
+        same([row[name] for row in rows], [row[name] for row in plain])
+
+
+def test_compiled_rows_give_the_bits_of_the_trace():
+    method = pendulum("discrete", 0.05)
+    results, ours = run_one(method | {"snapshots": [31]}), traced(method)
+    then = traced(method | {"steps": 31})
+    for name in ("weights", "critic_weights"):
+        assert results.weights[name][0].tolist() == ours[name]
+        assert results.weights[f"{name}_snapshots"][0, 0].tolist() == then[name]

@@ -80,7 +80,7 @@ class OwnBuilder(Builder):
         if actions != self.actions.size:
             self.actions = Actions(actions)
 
-    def new_estimator(self, name: str, variant: object = None) -> Estimator:
+    def new_estimator(self, name: str, variant: object = None, built: object = None) -> Estimator:
         encoder = Encoder(self._features[name], self._power, self.zeros)
         outputs, size = next(iter(self._features[name].rows.values())).shape
         approximator, numbers = self.setup.roles()[name].approximator, self._features[name].numbers

@@ -13,6 +13,7 @@ from numba.extending import lower_builtin, lower_cast, models, register_model
 
 from tilewalk_core.jit import vectors
 from tilewalk_core.jit.compiler.lanes import LanesType, call_llvm, pick, repeat
+from tilewalk_core.jit.compiler.numbers import primitive
 from tilewalk_core.jit.vectors import WIDTH
 
 
@@ -106,6 +107,35 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _address_of_few(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    count, start = len(signature.args[2]), arguments[1]
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    kind = ir.VectorType(ir.DoubleType(), count)
+    return builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
+
+
+@primitive(vectors.load_few, lambda array, _, few: _VectorType(array.dtype)(array, types.intp, few))
+def _load_few(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    few = builder.load(_address_of_few(context, builder, signature, arguments), align=4)
+    places = ir.VectorType(ir.IntType(32), WIDTH)([min(k, few.type.count) for k in range(WIDTH)])
+    return builder.shuffle_vector(few, few.type(None), places)
+
+
+@primitive(vectors.store_few, lambda array, _, *more: types.none(array, types.intp, *more))
+def _store_few(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    few = pick(builder, arguments[3], range(len(signature.args[2])))
+    builder.store(few, _address_of_few(context, builder, signature, arguments), align=4)
+    return context.get_dummy_value()
+
+
+@_primitive(operator.getitem, lambda dtype: dtype, _VectorType, types.Integer)
+def _item(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return builder.extract_element(*arguments)
+
+
 @_primitive(vectors.broadcast, _VectorType, types.Float)
 def _spread(_context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _alike(builder, signature, arguments)[0]
@@ -142,6 +172,13 @@ def _where_positive(_context: Any, builder: Any, signature: Any, arguments: Any)
     test, vector = _alike(builder, signature, arguments)
     zeros = vector.type(None)
     return builder.select(builder.fcmp_ordered("<=", test, zeros), zeros, vector)
+
+
+@_primitive(vectors.above, _VectorType, _VectorType, types.Float)
+def _above(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    vector, least = arguments
+    size, least = call_llvm(builder, "fabs", vector), as_vector(builder, least, vector.type)
+    return builder.select(builder.fcmp_ordered(">", size, least), vector, vector.type(None))
 
 
 @_primitive(vectors.clip, _VectorType, _VectorType, types.Float)
