@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewalk_core.base.huge_pages import zero_bytes
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -19,6 +21,6 @@ CACHE_LINE = 64
 def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that a vector load never straddles two."""
     size = math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE // 8)
+    memory = zero_bytes(8 * size + CACHE_LINE).view(np.float64)
     skip = -memory.ctypes.data % CACHE_LINE // 8
     return memory[skip : skip + size].reshape(shape)

@@ -11,6 +11,7 @@ from cachetools import LRUCache, cached
 from scipy import sparse
 
 from tilewalk_core.base.cancelling import checkpoint
+from tilewalk_core.base.huge_pages import on_a_huge_page
 from tilewalk_core.base.spec import Spec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,6 +48,7 @@ def memoize(function: Function) -> Function:
     @functools.wraps(function)
     def compute(*arguments: Any) -> Any:
         checkpoint()
-        return function(*arguments)
+        with on_a_huge_page(False):
+            return function(*arguments)
 
     return cached(_memory, key, condition=_computing)(compute)  # type: ignore[return-value]

@@ -14,6 +14,8 @@ LANE_SHARE = 0.6
 MOST_RUNNERS = 4
 SECONDS_PER_RUNNER = 2e-3
 """The work that repays building another set of parts."""
+SECONDS_PER_HUGE_PAGE = 0.02
+"""The work that is worth the memory of one."""
 SMALL_MODEL, SMALL_TABLE, SHORT_EPISODE = 10_000, 2_000_000, 1_000_000
 
 

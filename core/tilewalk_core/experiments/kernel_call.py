@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tilewalk_core.base.arrays import Floats, Ints
+from tilewalk_core.base.huge_pages import on_a_huge_page
 from tilewalk_core.experiments.config import Config
+from tilewalk_core.experiments.costs import SECONDS_PER_HUGE_PAGE, run_seconds
 from tilewalk_core.experiments.runners import new_runners
 from tilewalk_core.jit.kernels import compiled, warm_up
 from tilewalk_core.jit.lanes import lane_after_lane
@@ -45,7 +47,8 @@ class KernelCall:
         self._configs, self._runs = configs, runs
         # Spare lanes repeat the last config, so that a run still ends when all have diverged.
         spare = [configs[-1]] * (lanes - len(configs))
-        self._runners = new_runners([*configs, *spare], runs, plain_traces)
+        with on_a_huge_page(len(runs) * run_seconds(configs[0]) > SECONDS_PER_HUGE_PAGE):
+            self._runners = new_runners([*configs, *spare], runs, plain_traces)
         self._entry: Callable[..., None] = learn
         self._arguments: tuple[Any, ...] = (self._runners,)
         if interleaves(configs[0].algorithm) and lanes == 1:

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from tilewalk_core.base.arrays import aligned_zeros
 from tilewalk_core.base.errors import PartError, Place
 from tilewalk_core.base.spec import Spec
 from tilewalk_core.jit.fingerprints import is_versioned
@@ -30,7 +31,9 @@ class Packed(Generic[Item]):
         self.structure = structure_of(items[0])
         if any(structure_of(item) != self.structure for item in items[1:]):
             raise TypeError("packed parts must all have one type")
-        self._words = np.array([len(items), *words_of(items)], np.int64)
+        words = [len(items), *words_of(items)]
+        self._words = aligned_zeros(len(words)).view(np.int64)
+        self._words[:] = words
         self.address = self._words.ctypes.data
 
     def __len__(self) -> int:
