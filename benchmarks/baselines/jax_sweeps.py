@@ -41,20 +41,24 @@ def last_config(w: Array) -> dict:
     return {"mean_weights_of_last_config": rounded(w.mean(0)[..., -1])}
 
 
-def one_step(name: str, size: int, value: Callable, update: Callable) -> Workload:
-    """TD(0). `update(w, state, change)` adds the change of each config along the features."""
+def one_step(name: str, size: int, value: Callable, update: Callable, late: bool) -> Workload:
+    """TD(0). `update(w, state, change)` adds the change of each config along the features.
+
+    If `late`, that is done at the start of the next step, which is quicker for sparse features.
+    """
     runs, episodes, alpha = settings(name)
 
     def step(w: Array, env: Tree, jump: Array, live: Array) -> tuple[Array, Tree, Array]:
-        # A step's update is written at the start of the next, so that XLA can do it in place.
         state, last, change = env
-        w = update(w, last, change)
+        w = update(w, last, change) if late else w
         after = state + jump
         done = walk_ended(after)
         after_or_start = jnp.where(done, START, after)
         target = jnp.where(done, walk_reward(after), value(w, after_or_start))
         change = jnp.where(live, 1.0, 0.0) * alpha * (target - value(w, state))
-        return w, (after_or_start, state, change), done
+        if late:
+            return w, (after_or_start, state, change), done
+        return update(w, state, change), (after_or_start, *env[1:]), done
 
     def init(key: Array) -> tuple[Tree, Tree]:
         start = jnp.int64(START)
@@ -67,7 +71,10 @@ def groups() -> Workload:
     def value(w: Array, state: Array) -> Array:
         return get(w, group(state))
 
-    return one_step("S1", 10, value, lambda w, s, change: put(w, group(s), value(w, s) + change))
+    def update(w: Array, state: Array, change: Array) -> Array:
+        return put(w, group(state), value(w, state) + change)
+
+    return one_step("S1", 10, value, update, late=True)
 
 
 def fourier() -> Workload:
@@ -79,7 +86,10 @@ def fourier() -> Workload:
         first, *rest = (x[i] * w[i] for i in range(6))
         return sum(rest, first)
 
-    return one_step("S4", 6, value, lambda w, s, change: w + get(table, s)[:, None] * change)
+    def update(w: Array, state: Array, change: Array) -> Array:
+        return w + get(table, state)[:, None] * change
+
+    return one_step("S4", 6, value, update, late=False)
 
 
 def tiles() -> Workload:
@@ -96,7 +106,7 @@ def tiles() -> Workload:
         moved, first = active(w, state) + change, group(state, 25)
         return lax.dynamic_update_slice_in_dim(w, moved, first, 0, allow_negative_indices=False)
 
-    return one_step("S5", 29, value, update)
+    return one_step("S5", 29, value, update, late=True)
 
 
 def traces() -> Workload:
@@ -109,7 +119,8 @@ def traces() -> Workload:
         after = state + jump
         done = walk_ended(after)
         after_or_start = jnp.where(done, START, after)
-        target = jnp.where(done, walk_reward(after), get(w, group(after_or_start)))
+        ahead = jnp.where(done, 0.0, 1.0) * get(w, group(after_or_start))
+        target = jnp.where(done, walk_reward(after), 0.0) + ahead
         change = jnp.where(live, 1.0, 0.0) * alpha * (target - get(w, group(state)))
         z = decay * lambda_ * z + (jnp.arange(10) == group(state))[:, None]
         change, z = lax.optimization_barrier((change, z))
@@ -138,16 +149,12 @@ def n_steps() -> Workload:
         )
 
         def through(w: Array, n: int) -> Array:
-            def learn(t: Array, carry: Tree) -> Tree:
-                w, last, change = carry
-                w = put(w, last, get(w, last) + change)
+            def learn(t: Array, w: Array) -> Array:
                 here, ahead = get(visited, t), get(visited, t + n)
                 target = jnp.where(t + n < length, get(w, ahead), walk_reward(final))
-                return w, here, alpha * (target - get(w, here))
+                return put(w, here, get(w, here) + alpha * (target - get(w, here)))
 
-            carry = w, jnp.int64(0), jnp.zeros(len(alpha))
-            w, last, change = lax.fori_loop(0, length, learn, carry)
-            return put(w, last, get(w, last) + change)
+            return lax.fori_loop(0, length, learn, w)
 
         return tuple(map(through, ws, NS)), visited, length, walk_ended(final)
 

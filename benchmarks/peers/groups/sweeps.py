@@ -26,10 +26,10 @@ def groups(count):
 
 SWEEPS = {
     "S1": sweep(groups(10), TD, 100, 64, 0.05),
-    "S2": sweep(groups(10), {"kind": "td_lambda"}, 30, 8, 0.005, **{"lambda": LAMBDAS}),
+    "S2": sweep(groups(10), {"kind": "td_lambda"}, 50, 8, 0.005, **{"lambda": LAMBDAS}),
     "S3": sweep(groups(20), TD, 100, 16, 0.05, n=NS),
-    "S4": sweep({"kind": "fourier", "order": 5}, TD, 30, 32, 0.005),
-    "S5": sweep({"kind": "tiles", "tilings": 5, "tiles": 5}, TD, 30, 32, 0.01),
+    "S4": sweep({"kind": "fourier", "order": 5}, TD, 100, 32, 0.005),
+    "S5": sweep({"kind": "tiles", "tilings": 5, "tiles": 5}, TD, 100, 32, 0.01),
 }
 TITLES = {
     "S1": "TD(0), 10 groups, 64 α",

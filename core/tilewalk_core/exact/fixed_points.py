@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import linalg
@@ -142,7 +142,7 @@ def _solved(
         ahead = _rough_sum(parts, process, decay)
         parts = parts - (ahead - decay * (process.chain.steps @ ahead))  # what that leaves out
     terms = _terms(target, parts, process, gamma, shares, sizes)
-    both = units.T @ sum(terms, truth.distribution[:, np.newaxis] * ahead)
+    both = units.T @ np.asarray(sum(terms, truth.distribution[:, np.newaxis] * ahead))
     z = np.linalg.lstsq(both[:, :-1], both[:, -1], rcond=1e-15)[0]
     return Fit(as_weights(z), units @ z, truth.rmsve(units @ z))
 
@@ -152,7 +152,7 @@ def _rough_sum(amounts: Floats, process: Process, decay: float) -> Floats:
     sizes = np.abs(amounts).max(axis=0)
     sizes[sizes == 0] = 1
 
-    def left_side(flat: Any) -> Floats:
+    def left_side(flat: Floats) -> Floats:
         x = flat.reshape(amounts.shape)
         return np.ravel(x - decay * (process.chain.steps @ x))
 

@@ -19,7 +19,7 @@ from tilewalk_core.learning.discount import PolicyDiscount
 from tilewalk_core.learning.entropy import Bonus, EntropyBonus, NoBonus
 from tilewalk_core.learning.log import Log
 from tilewalk_core.learning.setup import Role, Setup
-from tilewalk_core.learning.values import ValueFunction
+from tilewalk_core.learning.values import FOR_ACTIONS, FOR_STATES, ValueFunction
 from tilewalk_core.learning.world import World
 from tilewalk_core.limits import Limits
 from tilewalk_core.policies import gaussian
@@ -163,7 +163,8 @@ class StepSized(Algorithm):
 class ValueMethod(StepSized):
     def parts(self, builder: Builder) -> tuple[ValueFunction, Any, Rate]:
         """What every such box begins with: v̂ or q̂, the policy that is followed, and α."""
-        values = ValueFunction(builder.estimator("weights"), by_action=not self.predicts)
+        by_action = FOR_STATES if self.predicts else FOR_ACTIONS
+        values = ValueFunction(builder.estimator("weights"), by_action)
         return values, self.policy_over(values.estimator, builder), builder.rate(self.alpha)
 
 
@@ -253,5 +254,5 @@ class Critic(Spec):
 
     def parts(self, builder: Builder) -> tuple[ValueFunction, Rate]:
         """v̂ and αʷ."""
-        v = ValueFunction(builder.estimator("critic_weights"), by_action=False)
+        v = ValueFunction(builder.estimator("critic_weights"), FOR_STATES)
         return v, builder.rate(self.alpha)

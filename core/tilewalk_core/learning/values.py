@@ -5,11 +5,13 @@ from typing import NamedTuple
 from tilewalk_core.approximators.encoder import Encoding
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.spaces import Action, State
-from tilewalk_core.jit.parts import part
+from tilewalk_core.jit.parts import Size, fixed, part, size_of
 from tilewalk_core.policies.greedy import TargetPolicy
 
 Features = tuple[Encoding, int]
 """x(s), or x(s, a): the state as the approximator sees it, and which of its outputs is meant."""
+FOR_ACTIONS, FOR_STATES = fixed(1), ()
+"""They differ in type, so a kernel for v̂ does nothing with the actions."""
 
 
 @part
@@ -17,7 +19,7 @@ class ValueFunction(NamedTuple):
     """A box that is written with these methods inherits the diagnoses of `grading.mistakes`."""
 
     estimator: Estimator
-    by_action: bool
+    by_action: Size  # FOR_ACTIONS or FOR_STATES
 
     def features(self, s: State) -> Features:
         """x(s). The two latest stay valid; a network's only until its weights change."""
@@ -25,7 +27,7 @@ class ValueFunction(NamedTuple):
 
     def action_features(self, s: State, a: Action) -> Features:
         """x(s, a). For v̂ it is x(s), so one box can serve both prediction and control."""
-        return self.estimator.features(s), int(a) if self.by_action else 0
+        return self.estimator.features(s), int(a) if size_of(self.by_action) else 0
 
     def value(self, x: Features) -> float:
         """v̂(s, w), or q̂(s, a, w)"""
