@@ -143,7 +143,7 @@ def _solved(
         parts = parts - (ahead - decay * (process.chain.steps @ ahead))  # what that leaves out
     terms = _terms(target, parts, process, gamma, shares, sizes)
     both = units.T @ np.asarray(sum(terms, truth.distribution[:, np.newaxis] * ahead))
-    z = np.linalg.lstsq(both[:, :-1], both[:, -1], rcond=1e-15)[0]
+    z = np.linalg.lstsq(both[:, :-1], both[:, -1], rcond=1e-15)[0].astype(float)
     return Fit(as_weights(z), units @ z, truth.rmsve(units @ z))
 
 
