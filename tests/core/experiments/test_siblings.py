@@ -25,8 +25,14 @@ TD_LAMBDA = {"kind": "td_lambda", "alpha": 0.1, "lambda": 0.5}
 LAMBDAS = {"algorithm.lambda": [0.01, 0.5, 0.9, 1], "algorithm.alpha": [0.002, 40]}
 CASES = {
     "td": {},
-    "cut off": {"max_steps": 40, "gamma": 0.9, "metrics": ["rmspbe", "return", "rmse"]},
-    "a budget of steps": {"episodes": None, "steps": 5000, "record_every": 30},
+    "a budget of steps, with episodes cut off": {
+        "episodes": None,
+        "steps": 5000,
+        "max_steps": 40,
+        "record_every": 30,
+        "gamma": 0.9,
+        "metrics": ["rmspbe", "return", "rmse"],
+    },
     "monte carlo with dense features": {
         "approximator": {"kind": "fourier", "order": 10} | RANDOM_START,
         "algorithm": {"kind": "gradient_mc", "alpha": 0.1},
