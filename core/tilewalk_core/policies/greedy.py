@@ -8,7 +8,7 @@ import numpy as np
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.base.arrays import Flags, Floats, Ints
 from tilewalk_core.base.spaces import Action, State
-from tilewalk_core.jit.parts import Size, fixed, part, size_of, unsigned
+from tilewalk_core.jit.parts import Size, fixed, part, rarely, size_of, unsigned
 from tilewalk_core.primitives.randomness import Stream
 from tilewalk_core.primitives.schedules import Rate
 
@@ -66,11 +66,18 @@ class EpsilonGreedy(NamedTuple):
         if epsilon > 0 and rng.uniform() < epsilon:
             return self.available.nth(s, rng.below(self.available.count_in(s)))
         values, best, ties = self.look_at(s)
+        if rarely(ties != 1):
+            return self.among_tied(s, best, ties, rng)
+        # Adding, not branching: the processor would often guess wrong, and learn so only late.
+        choice = 0
+        for a in range(1, size_of(self.actions)):
+            choice += a * int(values[a] == best)
+        return choice
+
+    def among_tied(self, s: State, best: float, ties: int, rng: Stream) -> Action:
         if ties == 0:  # the values have overflowed
             return self.available.nth(s, 0)
-        passes = rng.below(ties) if ties > 1 else 0
-        # Counting, not branching: the processor would often guess wrong, and learn so only late.
-        choice = 0
+        values, passes, choice = self.values, rng.below(ties), 0
         for a in range(size_of(self.actions) - 1):
             passes -= int(values[a] == best)
             choice += int(passes >= 0)
