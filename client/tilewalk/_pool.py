@@ -13,7 +13,8 @@ from tilewalk_core.experiments.batch import Batch, Results
 from tilewalk_core.experiments.plain import suits_plain_python
 from tilewalk_core.experiments.shards import ShardRun, sample_batches, split
 from tilewalk_core.experiments.spec import Plan
-from tilewalk_core.jit.kernels import before_compiling
+from tilewalk_core.jit.elsewhere import OtherProcess
+from tilewalk_core.jit.kernels import Wanted, before_compiling, kernel_for, unfilled_entry
 from tilewalk_core.results.dataset import Contents, Dataset, InPieces
 
 REPORT_SECONDS = 0.1
@@ -64,7 +65,7 @@ class _CompilingAhead:
 
     def __init__(self, batches: Iterator[Batch]) -> None:
         self._batches, self._stopped, self._once = batches, False, threading.Lock()
-        self._pool = ThreadPoolExecutor(3, "tilewalk")
+        self._pool, self._other = ThreadPoolExecutor(3, "tilewalk"), OtherProcess()
 
     def start(self) -> None:
         if self._once.acquire(blocking=False) and not self._stopped:
@@ -72,14 +73,19 @@ class _CompilingAhead:
 
     def stop(self) -> None:
         self._stopped = True
+        self._other.stop()
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _search(self) -> None:
-        found, deadline = set(), time.thread_time() + SEARCH_SECONDS
+        found, deadline = dict[Wanted, None](), time.thread_time() + SEARCH_SECONDS
         with until_cancelled(lambda: self._stopped):
             for batch in self._batches:
-                if (structure := batch.kernel_structure()) not in found:
-                    found.add(structure)
-                    self._pool.submit(batch.compile_kernel)
+                found[batch.kernel_wanted()] = None
                 if self._stopped or time.thread_time() > deadline:
-                    return
+                    break
+        # Another process takes as long to start as a second kernel does here.
+        theirs = [wanted for wanted in found if unfilled_entry(*wanted)][2::2]
+        self._pool.submit(self._other.compile, theirs)
+        for wanted in found:
+            if wanted not in theirs:
+                self._pool.submit(kernel_for, *wanted)

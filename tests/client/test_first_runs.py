@@ -4,13 +4,16 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import tilewalk
-from tilewalk_core.experiments.batch import Batch
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.plain import suits_plain_python
 from tilewalk_core.jit import cache, kernels, plain
+from tilewalk_core.jit.elsewhere import OtherProcess
+from tilewalk_core.jit.packing import structure_of
+from tilewalk_core.jit.vectors import add_scaled
 from tilewalk_core.limits import Limits
 
 TINY = {
@@ -99,18 +102,31 @@ def test_a_job_that_outlasts_its_estimate_begins_again_compiled(empty_cache, mon
 def test_the_later_kernels_of_a_sweep_are_compiled_while_the_first_is_missing(monkeypatch):
     structures, both = set(), threading.Event()
 
-    def compile_kernel(batch, _plain_first=False):
+    def missing(_function, structure, _outside):
         kernels.before_compiling.get()()
-        structures.add(batch.kernel_structure())
+        structures.add(structure)
         if len(structures) == 2:
             both.set()
         both.wait(20)
         raise ZeroDivisionError
 
-    monkeypatch.setattr(Batch, "compile_kernel", compile_kernel)
+    monkeypatch.setattr(kernels, "_kernel", missing)
     with pytest.raises(ZeroDivisionError):
         tilewalk.run(TINY | {"sweep": {"algorithm.n": [1, 2]}}, workers=2)  # in one shard
     assert both.is_set()
+
+
+@pytest.mark.parametrize(("python", "kept"), [(sys.executable, 1), ("no-such-python", 0)])
+def test_another_process_fills_the_cache_or_leaves_nobody_waiting(
+    python, kept, empty_cache, tmp_path, monkeypatch
+):
+    empty_cache()
+    monkeypatch.setattr(sys, "executable", python)
+    wanted = add_scaled, structure_of((np.zeros(8), 0, 2.0, np.ones(8), 0, 1))
+    OtherProcess().compile([wanted])
+    assert kernels.promised.pop(wanted).is_set()
+    assert len(list(tmp_path.rglob("*.kernel"))) == kept
+    assert (kernels.unfilled_entry(*wanted) is None) == kept
 
 
 def test_a_cached_run_does_not_import_numba():

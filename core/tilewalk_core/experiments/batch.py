@@ -1,6 +1,6 @@
 """Some runs of one config, or of siblings: calling the kernel and collecting the results."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,6 +12,7 @@ from tilewalk_core.experiments import vitals
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.final_evaluation import FinalEvaluation
 from tilewalk_core.experiments.kernel_call import KernelCall, Recording
+from tilewalk_core.jit.kernels import Wanted
 from tilewalk_core.markov.repeatable import repeatable
 from tilewalk_core.runtime import recorder as slots
 from tilewalk_core.runtime.earnings import REWARDS_COLUMN, STEPS_COLUMN
@@ -89,17 +90,12 @@ class Batch:
             yield slice(start, start + count), FinalEvaluation(config, count) if solvable else None
             start += count
 
-    def kernel_structure(self) -> Hashable:
-        """Equal for batches that one kernel serves."""
-        return self._call.structure()
-
-    def compile_kernel(self, plain_first: bool = False) -> None:
-        """With `plain_first`, `run` may raise `NeedsMachineCode`."""
-        self._call.compile(plain_first)
+    def kernel_wanted(self) -> Wanted:
+        return self._call.wanted()
 
     def compile(self, plain_first: bool = False) -> None:
-        """The kernel, and what measures the runs at their end."""
-        self.compile_kernel(plain_first)
+        """With `plain_first`, `run` may raise `NeedsMachineCode`."""
+        self._call.compile(plain_first)
         for _, evaluation in self._evaluations:
             if evaluation:
                 evaluation.prepare()

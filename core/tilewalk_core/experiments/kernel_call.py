@@ -1,6 +1,6 @@
 """One call of a kernel, which does some runs, and what it records."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from tilewalk_core.base.huge_pages import on_a_huge_page
 from tilewalk_core.experiments.config import Config
 from tilewalk_core.experiments.costs import SECONDS_PER_HUGE_PAGE, run_seconds
 from tilewalk_core.experiments.runners import new_runners
-from tilewalk_core.jit.kernels import compiled, warm_up
+from tilewalk_core.jit.kernels import Wanted, compiled, warm_up
 from tilewalk_core.jit.lanes import lane_after_lane
 from tilewalk_core.jit.packing import structure_of
 from tilewalk_core.jit.plain import plain_or_compiled
@@ -56,7 +56,7 @@ class KernelCall:
             self._arguments += tuple(np.zeros((2, len(self._runners)), np.int64))
         self.copy_times = self._runners[0].recorder.copy_times[:-1]
 
-    def structure(self) -> Hashable:
+    def wanted(self) -> Wanted:
         return self._entry, structure_of(self._arguments)
 
     def compile(self, plain_first: bool = False) -> None:

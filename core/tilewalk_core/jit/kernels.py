@@ -22,18 +22,25 @@ from tilewalk_core.jit.machine_code import Loaded, MachineCode, Raised
 from tilewalk_core.jit.packing import Structure, structure_of
 
 Kernel = Callable[..., Any]
+Wanted = tuple[Kernel, Structure]
+"""A function, and the structure of its arguments."""
 
 SWITCHED_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 """By `NUMBA_DISABLE_JIT=1`. Kernels then run as plain Python, where a debugger can follow them."""
 
 before_compiling: ContextVar[Callable[[], None]] = ContextVar("hook", default=lambda: None)
 """Called when a kernel is not on disk. A caller that cannot wait for the compiler raises."""
+promised: dict[Wanted, threading.Event] = {}
+"""The kernels that another process is compiling."""
 _compiling_threads: set[int] = set()
 
 
 def compiled(function: Kernel, *arguments: Any) -> Kernel:
     """`function` as machine code for arguments like these. It runs without the GIL."""
-    structure = structure_of(arguments)
+    return kernel_for(function, structure_of(arguments))
+
+
+def kernel_for(function: Kernel, structure: Structure) -> Kernel:
     if SWITCHED_OFF:
         return np.errstate(all="ignore")(function)
     # The core's own code stays as it was imported. A notebook's may change between two runs.
@@ -51,12 +58,11 @@ def warm_up(function: Kernel, *arguments: Any) -> None:
         _compile(function, structure_of(arguments))
 
 
-def unfilled_entry(function: Kernel, *arguments: Any) -> CacheEntry | None:
+def unfilled_entry(function: Kernel, structure: Structure) -> CacheEntry | None:
     """Where this kernel would be kept, if it is all the core's own and has yet to be compiled.
 
     A user's parts are always compiled, so that a slip shows in a small job as in a large one.
     """
-    structure = structure_of(arguments)
     if SWITCHED_OFF or not cache_folder() or _outside_code((function, structure)):
         return None
     entry = CacheEntry(_own_name(function, structure))
@@ -87,6 +93,8 @@ def _own_name(function: Kernel, structure: Structure) -> str:
 
 @cached({}, condition=threading.Condition())
 def _kernel(function: Kernel, structure: Structure, _outside: str) -> Kernel:
+    if ready := promised.pop((function, structure), None):
+        ready.wait()
     fingerprints = Fingerprints()
     entry = CacheEntry(_name(function, structure, fingerprints))
     if (code := entry.read()) is None:

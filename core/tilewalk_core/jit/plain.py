@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tilewalk_core.jit.kernels import Kernel, compiled, unfilled_entry
+from tilewalk_core.jit.packing import structure_of
 
 MOST_SECONDS = 1.5
 
@@ -22,7 +23,7 @@ class NeedsMachineCode(Exception):
 
 def plain_or_compiled(function: Kernel, *arguments: Any, stop: Callable[[], None]) -> Kernel:
     """`stop` must make `function` return soon, when another thread calls it."""
-    entry = unfilled_entry(function, *arguments)
+    entry = unfilled_entry(function, structure_of(arguments))
     if entry is None or (left := MOST_SECONDS - entry.plain_seconds()) <= 0:
         return compiled(function, *arguments)
 
