@@ -136,6 +136,19 @@ def test_an_environment_that_is_written_inline_needs_review(tmp_path):
         signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ["defaultdict(float)", "defaultdict(random.random)"],
+        ["defaultdict(float)", "__import__('numpy').zeros((1_300_000, 4))"],
+    ],
+    ids=["random_entries", "too_large"],
+)
+def test_weights_that_cannot_be_read_are_not_taken_to_stand_still(edits, tmp_path):
+    result = result_of(tmp_path, "told", *edits)
+    assert (result["status"], result["mistakes"]) == ("needs_review", [])
+
+
 END = "        self.move(reward)\n"
 WRONG = {
     "one_alpha": ("fourier", ["alpha / norms", "alpha"], ["alpha_not_scaled"]),

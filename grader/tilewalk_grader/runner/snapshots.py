@@ -47,15 +47,17 @@ class Memory:
                 raise Unreadable
             old = self._last.get(part, now[:0])
             both = min(len(old), len(now))
-            if len(places := np.flatnonzero(_differ(old[:both], now[:both]))):
+            if len(places := _differences(old[:both], now[:both])):
                 self._events.append((step, part, places, old[places], now[places]))
                 moved = moved or bool(np.any(now[places] % 1 != 0))
             if both < len(now) and known and step:
                 self._events.append(
                     (step, part, np.arange(both, len(now)), None, now[both:].copy())
                 )
-            if len(places) or len(old) != len(now):
+            if len(old) != len(now) or (len(places) and old.dtype != now.dtype):
                 self._last[part] = now.copy()
+            elif len(places):
+                old[places] = now[places]
         self.modified |= moved
         return moved
 
@@ -99,6 +101,7 @@ class Watcher:
         self._roots, self._entry = roots, entry
         self._memories: dict[str, Memory] = {}
         self._ignored: set[str] = set()
+        self._unreadable: set[str] = set()
         self.step = 0
         self.learned: set[int] = set()
         """The steps before which something has learned."""
@@ -112,20 +115,22 @@ class Watcher:
                         moved |= self._memories.setdefault(name, Memory()).look(container, step)
                     except Unreadable:
                         self._ignored.add(name)
+                        self._unreadable.add(name)
         self.step = step
         self.learned.update([step] * moved)
         if step == SETTLED:
             self._ignored |= {name for name, x in self._memories.items() if not x.grew}
 
     def report(self) -> dict[str, Any]:
-        """`still` is whether there are weights, by their name, and none of them ever changed."""
+        """`still` is whether there are weights, by their name, and all were seen not to change."""
         named = {k: x for k, x in self._memories.items() if WEIGHTS.fullmatch(k.rpartition(".")[2])}
         reports: list[dict[str, Any]] = []
         for name, memory in (named | self._memories).items():
             report = memory.report() if memory.modified and name not in self._ignored else None
             if report and report not in reports and len(reports) < MOST_REPORTED:
                 reports.append(report)
-        still = bool(named) and not any(memory.modified for memory in named.values())
+        seen = bool(named) and self._unreadable.isdisjoint(named)
+        still = seen and not any(memory.modified for memory in named.values())
         return {"memories": reports, "still": still}
 
     def _locals(self) -> Iterator[tuple[str, Any]]:
@@ -184,8 +189,10 @@ def _as_array(items: list[Any]) -> Any:
     return None
 
 
-def _differ(old: Any, new: Any) -> Any:
-    return (old != new) & ((old == old) | (new == new))
+def _differences(old: Any, new: Any) -> Any:
+    """Their places. NaN is the same as NaN."""
+    places = np.flatnonzero(old != new)
+    return places[~(np.isnan(old[places]) & np.isnan(new[places]))] if len(places) else places
 
 
 def _require_fixed_default(container: Any) -> None:

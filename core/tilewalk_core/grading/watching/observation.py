@@ -63,7 +63,8 @@ WRONG_FEATURES = "wrong_features"
 NAMES = [UNCLEARED.name, TERMINAL_UPDATED.name, WRONG_FEATURES, BROADCAST.name, *choices.NAMES]
 UNREAD = (
     "No weights could be found that it moves along the features of a state. Tilewalk reads linear "
-    "weights in arrays, lists and dictionaries, and PyTorch's networks."
+    "weights in arrays, lists and dictionaries, and PyTorch's networks. It cannot read over 5 "
+    "million numbers, a list that grows, or a dictionary whose new entries are random."
 )
 
 
