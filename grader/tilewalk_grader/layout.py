@@ -14,12 +14,18 @@ IMPORT = re.compile(
     r"\b(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([\w\s,]*|[\w.,* \t]+)"
     r"""|(?:import_module|__import__)\(\\?["']([\w.]+)"""
 )
+PICTURE = re.compile(r'"[A-Za-z0-9+/=]{1000,}')
 
 
-def imported_names(file: Path) -> set[str]:
+def without_pictures(file: Path) -> str:
+    """Its text. Most of a notebook is pictures, which are slow to search."""
+    return PICTURE.sub('"', file.read_text("utf-8", "replace"))
+
+
+def imported_names(text: str) -> set[str]:
     """Every word of its imports. A pattern serves for notebooks too, and for code with faults."""
-    text = file.read_text("utf-8", "replace").replace("\\n", "\n")
-    return {word for found in IMPORT.findall(text) for word in re.findall(r"\w+", " ".join(found))}
+    imports = IMPORT.findall(text.replace("\\n", "\n"))
+    return {word for found in imports for word in re.findall(r"\w+", " ".join(found))}
 
 
 def laid_out(files: Files, found: dict[str, PurePosixPath], name: str, course: Course) -> Layout:
@@ -62,6 +68,6 @@ def laid_out(files: Files, found: dict[str, PurePosixPath], name: str, course: C
 
 def _above_package(place: PurePosixPath, files: Files) -> PurePosixPath:
     """The folder that holds the file's outermost package, or the file itself if it is in none."""
-    names = imported_names(files[place]) if place.parent != TOP else set()
+    names = imported_names(without_pictures(files[place])) if place.parent != TOP else set()
     packages = [x for x in place.parents[:-1] if x / "__init__.py" in files or x.name in names]
     return packages[-1].parent if packages else place.parent

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from tilewalk_core.grading.hand_in import is_code
-from tilewalk_grader.layout import imported_names
+from tilewalk_grader.layout import imported_names, without_pictures
 from tilewalk_grader.listing import MOST_FILES, MOST_MEGABYTES, Files, is_clutter
 
 HIGHEST, MOST_FOLDERS = 3, 500
@@ -37,11 +37,11 @@ def with_neighbours(file: Path) -> Files:
 
 
 def _needed_by(code: Path, first: Path, searched: set[Path]) -> Iterator[Path]:
-    text = code.read_text("utf-8", "replace")
+    text = without_pictures(code)
     # Code reaches above its own folder as a part of a package, or by changing its path.
     climbs = "sys.path" in text or "from .." in text
     folders = dict.fromkeys([code.parent, first.parent, *first.parents[: HIGHEST + 1]])
-    for name in sorted(imported_names(code) - sys.stdlib_module_names):
+    for name in sorted(imported_names(text) - sys.stdlib_module_names):
         for folder in folders:
             near = climbs or folder in (code.parent, first.parent)
             if (near or folder / name in first.parents) and folder / name not in searched:
