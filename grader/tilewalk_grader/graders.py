@@ -20,6 +20,7 @@ from tilewalk_grader.submission import Submission
 Data = dict[str, Any]
 BY_HAND = ("trace", "features", "exact")
 LONGEST_PROBLEM = 10_000
+STUDENT = TypeAdapter(Student)
 
 
 class Grader(Protocol):
@@ -63,7 +64,7 @@ class Offline:
 
 def student_id(text: str) -> str:
     try:
-        return TypeAdapter(Student).validate_python(text)
+        return STUDENT.validate_python(text)
     except ValidationError:
         raise InvalidInput("student", f"{text!r:.60} must be 1 to 200 characters of text") from None
 

@@ -190,12 +190,12 @@ def _scores(ranked: Floats, means: Floats) -> Floats:
 
 
 def _statistics(scores: Floats, usual: Floats) -> tuple[Floats, Floats]:
-    """For … × runs × windows: the squared distance of the centre from 0, and the variance.
+    """For runs × … × windows: the squared distance of the centre from 0, and the variance.
 
     Each window counts for at most its usual variance, or jitter in one would hide copies.
     """
-    squares = np.square(scores.mean(axis=-2))
-    variances = np.square(scores).mean(axis=-2) - squares
+    squares = np.square(scores.mean(axis=0))
+    variances = np.square(scores).mean(axis=0) - squares
     return squares.sum(axis=-1), np.minimum(variances, usual).sum(axis=-1)
 
 
@@ -203,6 +203,7 @@ def _resampled(scores: Floats, runs: int, false_fail_rate: float) -> Floats:
     # Unlike a `Generator`'s, this stream is promised to stay the same in every NumPy release.
     stream, size = np.random.RandomState(0), max(1, 100_000 // runs)
     rounds = int(DRAWS_PAST_LIMIT / false_fail_rate / size) + 1
-    samples = (scores[stream.randint(len(scores), size=(size, runs))] for _ in range(rounds))
+    picks = (stream.randint(len(scores), size=(size, runs)) for _ in range(rounds))
+    samples = (scores.take(each.T, axis=0) for each in picks)  # so that means add whole rows
     usual = scores.var(axis=0)
     return np.concatenate([_statistics(sample, usual) for sample in samples], axis=1)
