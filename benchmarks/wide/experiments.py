@@ -123,15 +123,15 @@ def sizes(bench):
 
 
 def interfaces(bench):
-    """From the spec to every run's curve and weights in hand."""
+    """From the spec to the curves in hand."""
 
     def spec(k):
         return experiment(WALK, GROUPS, TD, 1000, runs=10 * k)
 
     def http(k):
         def fetch():
-            path = f"/experiments/{finish(bench.http, spec(k))['id']}"
-            return [bench.http.get(f"{path}/{x}").json() for x in ("curves?runs=true", "weights")]
+            id_ = finish(bench.http, spec(k))["id"]
+            return bench.http.get(f"/experiments/{id_}/curves?runs=true").json()
 
         return fetch
 
