@@ -61,14 +61,14 @@ def program(module, *arguments) -> Speed:
 
 def c_program(source, *arguments) -> Speed:
     """The same for a file of C in `benchmarks/baselines/`."""
+    return lambda: _reported(Path(_built(source).name) / "peer", *arguments)
 
-    def speed():
-        with tempfile.TemporaryDirectory() as folder:
-            path, built = ROOT / "benchmarks" / "baselines" / source, Path(folder) / "peer"
-            subprocess.run(["cc", *C_FLAGS, path, "-lm", "-o", built], check=True)
-            return _reported(built, *arguments)
 
-    return speed
+@functools.cache
+def _built(source):
+    folder, path = tempfile.TemporaryDirectory(), ROOT / "benchmarks" / "baselines" / source
+    subprocess.run(["cc", *C_FLAGS, path, "-lm", "-o", Path(folder.name) / "peer"], check=True)
+    return folder
 
 
 def _timed(run, spec, clock):
