@@ -91,6 +91,7 @@ class OneHotInputs(NamedTuple):
         return s, (1.0,)
 
 
+@part
 class Layer(NamedTuple):
     weights: int  # where its rows start among the weights
     biases: int

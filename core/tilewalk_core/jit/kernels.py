@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from types import FunctionType
@@ -65,6 +65,8 @@ def unfilled_entry(function: Kernel, structure: Structure) -> CacheEntry | None:
     """
     if SWITCHED_OFF or not cache_folder() or _outside_code((function, structure)):
         return None
+    if not all(map(mark_of, _code_in(structure))):  # the compiler will say where @part is missing
+        return None
     entry = CacheEntry(_own_name(function, structure))
     return None if entry.exists() else entry
 
@@ -76,10 +78,16 @@ def is_compiling(thread: int) -> bool:
 
 @functools.cache
 def _outside_code(structure: Structure) -> tuple[Any, ...]:
+    return tuple(code for code in _code_in(structure) if not is_own(code))
+
+
+def _code_in(structure: Structure) -> Iterator[Any]:
+    """Its functions, and the classes of its parts."""
     if isinstance(structure, tuple):
-        return tuple(found for inner in structure for found in _outside_code(inner))
-    has_code = isinstance(structure, FunctionType) or hasattr(structure, "_fields")
-    return (structure,) if has_code and not is_own(structure) else ()
+        for inner in structure:
+            yield from _code_in(inner)
+    elif isinstance(structure, FunctionType) or hasattr(structure, "_fields"):
+        yield structure
 
 
 def _name(function: Kernel, structure: Structure, fingerprints: Fingerprints) -> str:

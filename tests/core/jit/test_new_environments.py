@@ -211,7 +211,12 @@ def test_the_command_line_shows_a_slip_without_a_traceback(command):
     assert "write @part above the class" in line
 
 
-RUN = "import tilewalk; print(tilewalk.run('spec.json').configs[0].weights.tobytes().hex())"
+RUN = """
+import tilewalk
+from tilewalk_core.jit import plain
+plain.MOST_SECONDS = 0
+print(tilewalk.run("spec.json").configs[0].weights.tobytes().hex())
+"""
 
 
 def test_print_works_compiled_and_from_the_cache(command):
