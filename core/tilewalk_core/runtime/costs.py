@@ -86,7 +86,10 @@ def _update_cost(method: Method, role: Role) -> float:
 
 
 def _eligibility_cost(method: Method, role: Role, lambda_: float, gradients: int) -> float:
-    """With this many gradients entering z on each step. Whole vectors make entries cheap."""
+    """With this many gradients entering z on each step. Whole vectors make entries cheap.
+
+    It is that of the plain trace, which grading uses. The quick ones cost less.
+    """
     space = method.environment.state_space()
     entries = float(role.approximator.weight_count(space, role.outputs))
     if isinstance(role.approximator, LinearApproximator):

@@ -56,6 +56,18 @@ def test_sarsa_lambda_learns_what_the_dense_box_does(X, kind, clear, gamma, lam)
     same(ours, boxes.backward_view(boxes.of_pairs(X), w, EPISODES, 0.01, gamma, lam, kind, clear))
 
 
+@pytest.mark.parametrize(("kind", "clear"), TRACES)
+def test_actions_that_share_their_weights(kind, clear):
+    X, w = (rng.random((STATES, 2, 11)) < 0.3) * 1.0, np.cos(np.arange(11))
+    algorithm = {"kind": "sarsa_lambda", "alpha": 0.01, "lambda": 0.4, "trace": kind}
+    ours = traced(replay(X, w, algorithm | {"clear_traces": clear}, 1))["weights"]
+
+    def x(s, a):
+        return 0 * w if s is None else X[s, a]
+
+    same(ours, boxes.backward_view(x, w, EPISODES, 0.01, 1, 0.4, kind, clear))
+
+
 @pytest.mark.parametrize("lambdas", [(0, 0), (0.2, 0.8), (0, 0.5), (1, 0)])
 @pytest.mark.parametrize("X", FEATURES.values(), ids=FEATURES)
 def test_every_row_of_actor_critic_shows_z_and_w(X, lambdas):
