@@ -110,7 +110,7 @@ class Dqn(MinibatchMethod, ActionValueControl):
     """The first step that may be followed by an update."""
     update_every: Count = 4
     """The steps from one update to the next."""
-    target_every: Count = 200
+    target_every: Count = 100
     """The steps from one change of the target network w⁻ to the next."""
     tau: Annotated[float, Field(gt=0, le=1)] = 1.0
     """The share of the way to w that w⁻ then moves. With 1, it becomes a copy."""
