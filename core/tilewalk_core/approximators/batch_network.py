@@ -16,13 +16,12 @@ from tilewalk_core.approximators.network import Activation, Layer, Relu, ScaledI
 from tilewalk_core.approximators.scaling import scale_of
 from tilewalk_core.base.arrays import Floats, Ints, aligned_zeros
 from tilewalk_core.base.spaces import Space, State
-from tilewalk_core.jit.matrices import Matrix, multiply
+from tilewalk_core.jit.matrices import Matrix, multiply, transpose_square
 from tilewalk_core.jit.parts import noinline, part, unsigned
 from tilewalk_core.jit.vectors import (
     BYTES,
     Vector,
     dot,
-    filled,
     load,
     single_tanh,
     store,
@@ -57,6 +56,7 @@ class Units(NamedTuple):
 class BatchNetwork(NamedTuple):
     inputs: ScaledInputs
     activation: Activation
+    sparse: bool  # whether many activations are 0, and none is less
     layers: tuple[Layer, ...]
     units: tuple[Units, ...]  # the inputs, and then those of each layer
     output_weights: int  # one row per output, as wide as the last layer
@@ -64,7 +64,6 @@ class BatchNetwork(NamedTuple):
     slopes: NDArray[Any]  # states × outputs, flat
     scratch: NDArray[Any]  # room for any layer's weights
     zeros: NDArray[Any]  # a row of them
-    one: NDArray[Any]
     numbers: Ints  # 0, 1, 2, …
 
     def encode(self, s: State, w: Floats) -> Any:
@@ -92,14 +91,18 @@ class BatchNetwork(NamedTuple):
                 x.listed(),
                 y.width,
             )
-            for j in range(0, y.width, width_of(w)):
-                totals = filled(w, 0.0)
-                for k in range(count):
-                    units = self.activation.activate(load(y.values, k * y.width + j))
-                    store(y.values, k * y.width + j, units)
-                    totals = totals + units
-                store(self.scratch, j, totals)
-            y.active_count[0] = len(self.activation.active(self.scratch, 0, y.size, y.active))
+            for at in range(0, count * y.width, width_of(w)):
+                store(y.values, at, self.activation.activate(load(y.values, at)))
+            if self.sparse:
+                self.list_active(y, count)
+
+    def list_active(self, y: Units, count: int) -> None:
+        for j in range(0, y.width, width_of(y.values)):
+            totals = load(y.values, j)
+            for k in range(1, count):
+                totals = totals + load(y.values, k * y.width + j)
+            store(self.scratch, j, totals)
+        y.active_count[0] = len(self.activation.active(self.scratch, 0, y.size, y.active))
 
     def output(self, w: Floats, k: int, a: int) -> float:
         top = self.units[-1]
@@ -116,40 +119,39 @@ class BatchNetwork(NamedTuple):
                 self.slopes[unsigned(k * outputs + a)] = slopes[k, a]
                 total += slopes[k, a]
             into[unsigned(self.output_biases + a)] += total
-        # What lies above the layer at hand: its deltas, which of them count, and its weights.
+        # Of the layer above: its deltas, its active units, and its weights with a row for each.
         above, active = Matrix(self.slopes, 0, outputs, 1), self.numbers[:outputs]
         weights = Matrix(w, self.output_weights, top.width, 1)
-        sums, x = (
-            Matrix(into, self.output_weights, top.width, 1),
-            Matrix(top.values, 0, top.width, 1),
-        )
-        multiply(sums, sums, Matrix(self.slopes, 0, 1, outputs), x, active, states, top.width)
+        sums = Matrix(into, self.output_weights, top.width, 1)
+        by_output, x = Matrix(self.slopes, 0, 1, outputs), Matrix(top.values, 0, top.width, 1)
+        multiply(sums, sums, by_output, x, active, states, top.width)
         for depth in range(len(self.layers) - 1, -1, -1):
             layer, below, y = self.layers[depth], self.units[depth], self.units[depth + 1]
             deltas = Matrix(y.deltas, 0, y.width, 1)
             multiply(deltas, Matrix(self.zeros, 0, 0, 1), above, weights, states, active, y.width)
-            for at in range(0, count * y.width, width_of(w)):
-                store(y.deltas, at, self.activation.through(load(y.values, at), load(y.deltas, at)))
-            sums, x = (
-                Matrix(into, layer.weights, y.width, 1),
-                Matrix(below.values, 0, 1, below.width),
-            )
-            multiply(sums, sums, x, deltas, below.listed(), states, y.width)
-            sums, x = Matrix(into, layer.biases, 0, 1), Matrix(self.one, 0, 0, 0)
-            multiply(sums, sums, x, deltas, self.numbers[:1], states, y.width)
+            for j in range(0, y.width, width_of(w)):
+                biases = load(into, layer.biases + j)
+                for k in range(count):
+                    at = k * y.width + j
+                    own = self.activation.through(load(y.values, at), load(y.deltas, at))
+                    store(y.deltas, at, own)
+                    biases = biases + own
+                store(into, layer.biases + j, biases)
+            sums = Matrix(into, layer.weights, y.width, 1)
+            by_input = Matrix(below.values, 0, 1, below.width)
+            multiply(sums, sums, by_input, deltas, below.listed(), states, y.width)
             if depth > 0:
                 above, active = deltas, y.listed()
-                weights = self.transposed(w, layer, below, active)
+                weights = self.transposed(w, layer, below.width)
 
-    def transposed(self, w: Floats, layer: Layer, below: Units, active: Ints) -> Any:
-        """Its weights with a row for each unit. Only those between active units are filled in."""
-        for j in active:
-            store(self.scratch, (j + 1) * below.width - width_of(w), filled(w, 0.0))  # the padding
-        for i in below.listed():
-            for j in active:
-                weight = w[unsigned(layer.weights + i * layer.width + j)]
-                self.scratch[unsigned(j * below.width + i)] = weight
-        return Matrix(self.scratch, 0, below.width, 1)
+    def transposed(self, w: Floats, layer: Layer, width: int) -> Any:
+        """Its weights with a row for each unit, padded with zeros to that width."""
+        for i in range(0, width, width_of(w)):
+            for j in range(0, layer.width, width_of(w)):
+                square = Matrix(w, layer.weights + i * layer.width + j, layer.width, 1)
+                into = Matrix(self.scratch, j * width + i, width, 1)
+                transpose_square(into, square, layer.inputs - i)
+        return Matrix(self.scratch, 0, width, 1)
 
 
 @part
@@ -183,6 +185,7 @@ class BatchMlp(Mlp):
         network = BatchNetwork(
             ScaledInputs(scale_of(space)),
             Relu() if self.activation == "relu" else tanh,
+            self.activation == "relu",
             layers,
             tuple(map(units, sizes, widths)),
             weights,
@@ -190,7 +193,6 @@ class BatchMlp(Mlp):
             zeros(self.batch_size * outputs),
             zeros(max(x * y for x, y in pairwise(widths))),
             zeros(max(widths)),
-            np.ones(1, self.precision),
             np.arange(max(self.batch_size, outputs)),
         )
         return Built(network, biases + outputs, layout, self.precision)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewalk_core.base.arrays import Floats, Ints
+from tilewalk_core.jit.vectors import load, store, width_of
 
 
 class Matrix(NamedTuple):
@@ -40,6 +41,16 @@ def multiply(
         terms = column[:, np.newaxis] * row
         sums = _rounded_once(sums, terms) if sums.dtype == np.float32 else sums + terms
     c.items[places(c, rows, every)] = sums
+
+
+def transpose_square(into: Matrix, square: Matrix, rows: int) -> None:
+    """Both are a vector wide and high, with contiguous rows. Those past `rows` count as zeros."""
+    width = width_of(square.items)
+    entries = np.zeros((width, width))
+    for i in range(min(rows, width)):
+        entries[i] = load(square.items, square.start + i * square.down)
+    for j in range(width):
+        store(into.items, into.start + j * into.down, entries[:, j])
 
 
 def _rounded_once(sums: NDArray[np.float32], terms: Floats) -> NDArray[np.float32]:

@@ -18,6 +18,7 @@ from tilewalk_core.jit.lanes import zeros_in_lanes
 from tilewalk_core.jit.parts import Size, fixed
 from tilewalk_core.jit.vectors import padded
 from tilewalk_core.learning.eligibility import Eligibility, new_eligibility
+from tilewalk_core.learning.one_step_trace import OneStepTrace
 from tilewalk_core.learning.returns import Returns
 from tilewalk_core.learning.setup import Setup
 from tilewalk_core.learning.traces import Trace, has_quick_trace, quick_trace
@@ -152,6 +153,10 @@ class Builder:
         """
         assert name not in self.learned, "a lazy trace changes how the weights are read"
         role = self.setup.roles()[name]
+        one_step = role.optimizer.kind == "adam" and self.gamma * lambda_ == 0
+        if one_step and not self.plain_traces:  # w stays as it is until Adam has the gradient
+            self.eligibilities[name] = OneStepTrace(self.estimator(name))
+            return self.eligibilities[name]
         if self.plain_traces or not has_quick_trace(role, self.space):
             self.estimator(name)
             return self.eligibility(name)

@@ -72,6 +72,15 @@ def test_a_run_ends_where_its_trace_does(traces, name):
     assert "final weights" in trace_table(trace)
 
 
+def test_a_network_has_64_bits_beside_another_kind_of_critic():
+    def is_single(algorithm):
+        w = np.array(traced(spec(algorithm, hidden=[3], steps=1))["weights"])
+        return (w == w.astype(np.float32)).all()
+
+    assert is_single(PPO)
+    assert not is_single(PPO | {"critic": CRITIC["critic"]})
+
+
 def test_defaults_follow_the_run():
     [config] = planned(spec({"kind": "ppo", "critic": {"alpha": 0.5}}, steps=900)).configs
     alpha, critic = config.algorithm.alpha, config.algorithm.critic

@@ -1,4 +1,4 @@
-"""The machine code for `jit/matrices.py`: one function for each precision, which all uses call."""
+"""The machine code for `jit/matrices.py`. All products of one precision call one function."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from numba.core import cgutils
 from tilewalk_core.jit.compiler.lanes import call_llvm
 from tilewalk_core.jit.compiler.numbers import primitive
 from tilewalk_core.jit.compiler.vectors import as_vector, machine_vector
-from tilewalk_core.jit.matrices import multiply
+from tilewalk_core.jit.matrices import multiply, transpose_square
 
 WORD = ir.IntType(64)
 ROOMY_TILES, TILES = ((4, 4), (1, 8)), ((1, 6),)
@@ -33,13 +33,40 @@ class _Operands(NamedTuple):
     columns: Any
 
 
+def _first_and_stride(context: Any, builder: Any, kind: Any, matrix: Any) -> tuple[Any, Any]:
+    items, start, down, _ = cgutils.unpack_tuple(builder, matrix)
+    return builder.gep(context.make_array(kind[0])(context, builder, items).data, [start]), down
+
+
+@primitive(transpose_square, lambda *given: types.none(*given))
+def _transpose_square(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector, count = machine_vector(signature.args[0][0].dtype), arguments[2]
+    size, half = vector.count, vector.count // 2
+
+    def row_of(which: int, i: Any) -> Any:
+        first, down = _first_and_stride(context, builder, signature.args[which], arguments[which])
+        return builder.bitcast(builder.gep(first, [builder.mul(i, down)]), vector.as_pointer())
+
+    rows = []
+    for i in map(WORD, range(size)):
+        exists = builder.icmp_signed("<", i, count)
+        row = builder.load(row_of(1, builder.select(exists, i, WORD(0))), align=4)
+        rows.append(builder.select(exists, row, vector(None)))
+    turns = [place for i in range(size) for place in (i, size + i)]
+    masks = [ir.VectorType(ir.IntType(32), size)(turns[k : k + size]) for k in (0, size)]
+    for _ in range(half.bit_length()):  # interleaving the two halves log₂ size times transposes
+        pairs = zip(rows[:half], rows[half:], strict=True)
+        rows = [builder.shuffle_vector(a, b, mask) for a, b in pairs for mask in masks]
+    for j, row in enumerate(rows):
+        builder.store(row, row_of(0, WORD(j)), align=4)
+    return context.get_dummy_value()
+
+
 @primitive(multiply, lambda *given: types.none(*given))
 def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     operands, kinds = list[Any](), signature.args
     for kind, matrix in zip(kinds[:4], arguments, strict=False):
-        items, start, down, _ = cgutils.unpack_tuple(builder, matrix)
-        first = context.make_array(kind[0])(context, builder, items).data
-        operands += builder.gep(first, [start]), down
+        operands += _first_and_stride(context, builder, kind, matrix)
     for kind, indices in zip(kinds[4:6], arguments[4:], strict=False):
         array = context.make_array(kind)(context, builder, indices)
         operands += array.data, array.nitems
