@@ -22,6 +22,8 @@ Trace = Eligibility | LazyTrace | OneStepTrace
 
 VECTORS_PER_LISTING = 1.5
 """A fold passes over about this many vectors in the time that it costs to list one piece."""
+MOST_STEPS = 100
+"""Episodes may be far shorter than is typical, and each ends in a fold."""
 
 
 def has_quick_trace(role: Role, space: Space) -> bool:
@@ -33,7 +35,7 @@ def quick_trace(setup: Setup, estimator: Estimator, lambda_: float, zeros: Zeros
     decay = setup.discount * float(np.min(lambda_))  # of lanes, the one that folds most often
     if decay == 0:
         return OneStepTrace(estimator)
-    steps = setup.typical_steps()  # from one fold to the next
+    steps = min(setup.typical_steps(), MOST_STEPS)  # from one fold to the next
     if decay < 1:
         steps = min(steps, math.ceil(math.log(SMALLEST_P) / math.log(decay)))
     space = setup.environment.state_space()
