@@ -126,9 +126,8 @@ def notebooks(bench):
 
     def offline(make):
         def prepare(k):
-            # It exits with 1 because the last question waits for a person.
             words = "grade", assignment, make(k), "--student=student-1", "--format=json"
-            return lambda: require_full(json.loads(bench.command(*words, exits=1)())["questions"])
+            return lambda: require_full(json.loads(bench.command(*words)())["questions"])
 
         return prepare
 

@@ -53,12 +53,12 @@ class Bench(contextlib.ExitStack):
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
         return file
 
-    def command(self, *words, exits=0):
+    def command(self, *words):
         def run():
             arguments = [*TILEWALK, *map(str, words)]
             options = {"cwd": self.folder, "env": os.environ | {"TILEWALK_KEY": self.key}}
             done = subprocess.run(arguments, capture_output=True, text=True, **options)
-            assert done.returncode == exits, done.stdout + done.stderr
+            assert done.returncode == 0, done.stdout + done.stderr
             return done.stdout
 
         return run
