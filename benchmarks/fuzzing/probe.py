@@ -25,7 +25,7 @@ class Probe:
         content = None if body is None else json.dumps(body)
         self.sent.append(cause or body)
         headers = dict.fromkeys(("X-Request-Id", "Idempotency-Key"), f"seeded-{len(self.sent) - 1}")
-        path = route.format(id=id_, student=STUDENT)
+        path = route.format(id=id_, student=STUDENT, config=0, run=0)
         try:
             reply = self.client.request(
                 method, path, content=content, params=params, headers=headers

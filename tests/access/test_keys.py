@@ -76,7 +76,7 @@ def test_an_experiment_is_hidden_on_every_route_from_all_but_its_owner_and_admin
     id_ = api.post("/experiments", json=SPEC, headers=owner).json()["id"]
     for other in (namesake, instructor):
         for method, path in calls(api, "/experiments/{id}"):
-            reply = api.request(method, path.format(id=id_), headers=other)
+            reply = api.request(method, path.format(id=id_, config=0, run=0), headers=other)
             assert reply.status_code == 404, (method, path)
         assert api.get("/experiments", headers=other).json()["items"] == []
     for caller in (owner, admin):
