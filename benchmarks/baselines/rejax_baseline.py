@@ -6,13 +6,15 @@ SPEC is JSON, with every setting written out. Prints one JSON line. `seconds` is
 compiled training alone: it evaluates nothing and records no curve. Several runs go through `vmap`.
 
 Rejax steps several environments at once, where Tilewalk steps one. Each update sees as many new
-steps, and as large a minibatch, as Tilewalk's does. Two things differ from Rejax as it comes:
+steps, and as large a minibatch, as Tilewalk's does. Three things differ from Rejax as it comes:
 
 * Its DQN samples without replacement, which sorts the whole memory for every minibatch. Here it
   samples with replacement, as Tilewalk does.
+* Its PPO also clips the critic's change. Here the critic's loss is the squared error alone.
 * States are scaled to [0, 1], as Tilewalk's are.
 
-Random numbers come from Philox, which is quicker on a CPU than the default.
+Random numbers come from Philox, which is quicker on a CPU than the default. Rejax clips each entry
+of a gradient where Tilewalk shortens the whole, and it draws its first weights in another way.
 """
 
 import json
@@ -46,6 +48,16 @@ def sample_with_replacement(buffer, count, key):
     return jax.tree.map(lambda column: column[picks], buffer.data)
 
 
+class PlainCriticPpo(rejax.PPO):
+    def update_critic(self, ts, batch):
+        def loss(weights):
+            values = self.critic.apply(weights, batch.trajectories.obs)
+            return optax.l2_loss(values, batch.targets).mean()
+
+        gradients = jax.grad(loss)(ts.critic_ts.params)
+        return ts.replace(critic_ts=ts.critic_ts.apply_gradients(grads=gradients))
+
+
 def dqn(settings, steps, network, **shared):
     ReplayBuffer.sample = sample_with_replacement
     epsilon, updates = settings["epsilon"], steps // settings["update_every"]
@@ -69,7 +81,7 @@ def dqn(settings, steps, network, **shared):
 
 def ppo(settings, steps, network, **shared):
     updates = steps * settings["epochs"] // settings["batch_size"]
-    return rejax.PPO.create(
+    return PlainCriticPpo.create(
         **shared,
         agent_kwargs={"activation": network["activation"], "hidden_layer_sizes": network["hidden"]},
         learning_rate=optax.linear_schedule(settings["alpha"]["start"], 0, updates),

@@ -8,7 +8,7 @@ DQN = {
     "kind": "dqn",
     "epsilon": {"kind": "linear", "start": 1.0, "end": 0.05, "over": 10_000, "per": "step"},
     **{"memory": 100_000, "learning_starts": 1000, "batch_size": 64, "update_every": 4},
-    **{"target_every": 200, "tau": 1, "double": False},
+    **{"target_every": 100, "tau": 1, "double": False},
 }
 PPO = {"kind": "ppo", "rollout": 512, "epochs": 4, "batch_size": 128}
 PPO |= {"clip": 0.2, "lambda": 0.95, "entropy": 0.01, "max_gradient_norm": 0.5}

@@ -13,7 +13,7 @@ from tilewalk_core.jit.matrices import multiply, transpose_square
 
 WORD = ir.IntType(64)
 ROOMY_TILES, TILES = ((4, 4), (1, 8)), ((1, 6),)
-"""Vectors across and rows down, widest first. AVX-512 has 32 registers, of a vector each."""
+"""Vectors across and rows down. Each width divides the one before. AVX-512 has 32 registers."""
 
 
 class _Operands(NamedTuple):
