@@ -9,6 +9,7 @@ from tilewalk_core.approximators.encodings import Strip
 from tilewalk_core.approximators.estimator import Estimator
 from tilewalk_core.approximators.rows import Rows
 from tilewalk_core.base.spaces import Finite, Space
+from tilewalk_core.jit.lanes import lanes_of
 from tilewalk_core.jit.vectors import BYTES
 from tilewalk_core.learning.eligibility import Eligibility
 from tilewalk_core.learning.lazy_trace import SMALLEST_P, LazyTrace, new_lazy_trace
@@ -41,7 +42,8 @@ def quick_trace(setup: Setup, estimator: Estimator, lambda_: float, zeros: Zeros
     space = setup.environment.state_space()
     sample: Any = estimator.features(0 if isinstance(space, Finite) else space.low)
     x = sample.of_action(0)
-    pieces: Pieces = ByVector() if isinstance(x, Strip) else ByEntry()
+    in_vectors = isinstance(x, Strip) and lanes_of(estimator.w) == 1  # lanes fill the registers
+    pieces: Pieces = ByVector() if in_vectors else ByEntry()
     if isinstance(x, Rows):
         pieces = ByRow(x.width)
     everywhere = estimator.w.nbytes / BYTES <= VECTORS_PER_LISTING * steps * pieces.count(x)

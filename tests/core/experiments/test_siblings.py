@@ -47,6 +47,13 @@ CASES = {
         "algorithm": TD_LAMBDA | {"trace": "true_online"},
         "sweep": LAMBDAS,
     },
+    "lambda with coarse coding of continuous states": {
+        "environment": {"kind": "mountain_car"},
+        "approximator": {"kind": "coarse", "fields": 5},
+        "algorithm": TD_LAMBDA | {"trace": "replacing"},
+        "max_steps": 30,
+        "sweep": LAMBDAS,
+    },
     "lambda with features that are not binary": {
         "approximator": {"kind": "rbf", "fields": 12},
         "algorithm": TD_LAMBDA,
