@@ -116,6 +116,15 @@ def test_an_answer_under_other_settings_is_named(algorithm, slips):
         assert name in sitting.grade(by_tracing(cases)).mistakes
 
 
+def test_a_written_case_with_its_own_network_is_marked_in_64_bits():
+    case = {"environment": {"kind": "cart_pole"}, "episodes": 2, "max_steps": 4, "gamma": 0.9}
+    case["approximator"] = {"kind": "mlp", "hidden": [3], "activation": "tanh"}
+    case["algorithm"] = PPO | {"alpha": 0.01}
+    sitting = Exam({"kind": "trace", "cases": [case]}).sit()
+    precise = [x | {"algorithm": x["algorithm"] | {"precision": "float64"}} for x in sitting.cases]
+    assert sitting.grade(by_tracing(precise)).status == "correct"
+
+
 def test_a_question_with_random_minibatches_is_refused():
     question = {"kind": "trace", **SMALL, "algorithm": DQN | {"batch_size": 2}}
     assert "algorithm.batch_size" in refusal_of(question)

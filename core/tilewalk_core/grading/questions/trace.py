@@ -21,7 +21,7 @@ from tilewalk_core.grading.questions.base import Body
 from tilewalk_core.grading.questions.numeric import SAMPLE_PROBLEMS, NumericQuestion
 from tilewalk_core.grading.replays.case import Case
 from tilewalk_core.grading.replays.generation import DISCOUNTS, SHAPES, Recipe, make_cases
-from tilewalk_core.grading.replays.givens import givens_of, written_case
+from tilewalk_core.grading.replays.givens import givens_of, in_float64, written_case
 from tilewalk_core.grading.replays.rules import Rules, conventions_of
 from tilewalk_core.grading.replays.screening import (
     DIVERGING,
@@ -167,13 +167,10 @@ class TraceQuestion(NumericQuestion):
         return Rules(self.conventions, self.allowed, cases)
 
     def _settings(self) -> dict[str, Any]:
-        settings = {x: getattr(self, x) for x in SETTINGS if getattr(self, x) is not None}
-        if isinstance(self.algorithm, MinibatchMethod):  # 32 bits would miss a right answer
-            settings["algorithm"] = self.algorithm.replace(precision="float64")
-        return settings
+        return {x: getattr(self, x) for x in SETTINGS if getattr(self, x) is not None}
 
     def _recipe(self, limits: Limits) -> Recipe:
-        by_hand, method = self.decimals is not None, Method.parse(self._settings())
+        by_hand, method = self.decimals is not None, in_float64(Method.parse(self._settings()))
         try:
             discounted = method.replace(gamma=DISCOUNTS[-1]) if self.gamma is None else method
             method = discounted.resolved(limits)

@@ -1,7 +1,7 @@
 """What a student must be given to work a case: its numbers written out, and its features."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from tilewalk_core.algorithms.supervised import Supervised
 from tilewalk_core.analyses.features import FeaturesSpec, features
@@ -9,15 +9,25 @@ from tilewalk_core.approximators.base import LinearApproximator
 from tilewalk_core.base.spaces import State
 from tilewalk_core.grading.replays.case import ANSWERED, Case, episodes_of
 from tilewalk_core.grading.replays.generation import with_initial_weights
+from tilewalk_core.learning.minibatch import MinibatchMethod
 from tilewalk_core.limits import UNLIMITED, Limits
 from tilewalk_core.method import Method
 from tilewalk_core.traces.episodes import Episode
 from tilewalk_core.traces.trace import TraceSpec, trace
 
+M = TypeVar("M", bound=Method)
+
+
+def in_float64(method: M) -> M:
+    """Weights of 32 bits would miss a right answer by more than the tolerance."""
+    if isinstance(method.algorithm, MinibatchMethod):
+        return method.replace(algorithm=method.algorithm.replace(precision="float64"))
+    return method
+
 
 def written_case(body: dict[str, Any], limits: Limits) -> Case:
     """An instructor's case, with sampled episodes and random starting weights written out."""
-    spec = TraceSpec.parse(body).resolved(limits)
+    spec = in_float64(TraceSpec.parse(body)).resolved(limits)
     limits.require("question_weights", spec.weight_count(), "approximator")
     traced = trace(spec, limits, plain_traces=True)
     for name, role in spec.roles().items():
