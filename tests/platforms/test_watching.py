@@ -136,13 +136,29 @@ def test_an_environment_that_is_written_inline_needs_review(tmp_path):
         signal.signal(signal.SIGINT, before)
 
 
+GROWING_LIST = """
+class Growing:
+    def __init__(self):
+        self.weights, self.places = [], {}
+
+    def __getitem__(self, pair):
+        return self.weights[self.places[pair]] if pair in self.places else 0.0
+
+    def __setitem__(self, pair, value):
+        self.places[pair] = len(self.weights)
+        self.weights.append(value)
+
+"""
+
+
 @pytest.mark.parametrize(
     "edits",
     [
         ["defaultdict(float)", "defaultdict(random.random)"],
         ["defaultdict(float)", "__import__('numpy').zeros((1_300_000, 4))"],
+        ["defaultdict(float)", "Growing()", "class Learner", GROWING_LIST + "class Learner"],
     ],
-    ids=["random_entries", "too_large"],
+    ids=["random_entries", "too_large", "growing_list"],
 )
 def test_weights_that_cannot_be_read_are_not_taken_to_stand_still(edits, tmp_path):
     result = result_of(tmp_path, "told", *edits)
