@@ -50,7 +50,7 @@ def broadcast(number: float) -> Vector:
 
 def filled(array: Floats, number: float) -> Vector:
     """The same, as a vector of that array's kind."""
-    return np.full(BYTES // array.itemsize, number, array.dtype)
+    return np.full(width_of(array), number, array.dtype)
 
 
 def add_up(vector: Vector) -> float:

@@ -101,7 +101,7 @@ def _finite(builder: Any, number: Any) -> Any:
     return builder.fcmp_ordered("<", call_llvm(builder, "fabs", number), number.type(math.inf))
 
 
-def _in_any_lane(builder: Any, test: Any) -> Any:
+def any_true(builder: Any, test: Any) -> Any:
     bits = builder.bitcast(test, ir.IntType(test.type.count))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
@@ -111,7 +111,7 @@ def _any_finite(builder: Any, number: Any) -> Any:
     first = _finite(builder, builder.extract_element(number, ir.IntType(32)(0)))
     found = cgutils.alloca_once_value(builder, first)
     with builder.if_then(builder.not_(first), likely=False):
-        builder.store(_in_any_lane(builder, _finite(builder, number)), found)
+        builder.store(any_true(builder, _finite(builder, number)), found)
     return builder.load(found)
 
 
@@ -135,7 +135,7 @@ class _Truth(AbstractTemplate):  # type: ignore[misc]
 
 @lower_builtin(bool, _TestType)
 def _truth(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-    return _in_any_lane(builder, *arguments)
+    return any_true(builder, *arguments)
 
 
 @primitive(overflowed, lambda x: (_TestType(x) if isinstance(x, LanesType) else types.boolean)(x))

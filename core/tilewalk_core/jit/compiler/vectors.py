@@ -12,7 +12,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
 from tilewalk_core.jit import vectors
-from tilewalk_core.jit.compiler.lanes import LanesType, call_llvm, pick, repeat
+from tilewalk_core.jit.compiler.lanes import LanesType, any_true, call_llvm, pick, repeat
 from tilewalk_core.jit.compiler.numbers import primitive
 from tilewalk_core.jit.vectors import WIDTH
 
@@ -59,14 +59,20 @@ def _primitive(function: Any, result: Any, *parameters: Any) -> Callable[[Any], 
     return lower_builtin(function, *parameters)  # type: ignore[no-any-return]
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _first_item(context: Any, builder: Any, signature: Any, arguments: Any, count: int) -> Any:
+    """Of the `count` that the first two arguments, an array and a start, point to."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     start = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    dtype = signature.args[0].dtype
     if context.enable_boundscheck:
-        for index in (start, builder.add(start, start.type(_width(dtype) - 1))):
+        for index in (start, builder.add(start, start.type(count - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [start]), machine_vector(dtype).as_pointer())
+    return builder.gep(array.data, [start])
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    dtype = signature.args[0].dtype
+    first = _first_item(context, builder, signature, arguments, _width(dtype))
+    return builder.bitcast(first, machine_vector(dtype).as_pointer())
 
 
 def as_vector(builder: Any, value: Any, kind: Any) -> Any:
@@ -108,13 +114,9 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _address_of_few(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    count, start = len(signature.args[2]), arguments[1]
-    if context.enable_boundscheck:
-        for index in (start, builder.add(start, start.type(count - 1))):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    kind = ir.VectorType(ir.DoubleType(), count)
-    return builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
+    count = len(signature.args[2])
+    first = _first_item(context, builder, signature, arguments, count)
+    return builder.bitcast(first, ir.VectorType(ir.DoubleType(), count).as_pointer())
 
 
 @primitive(vectors.load_few, lambda array, _, few: _VectorType(array.dtype)(array, types.intp, few))
@@ -154,8 +156,7 @@ def _width_of(context: Any, _builder: Any, signature: Any, _arguments: Any) -> A
 @_primitive(vectors.exceeds, lambda _: types.boolean, _VectorType, _VectorType)
 def _exceeds(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     beyond = builder.fcmp_unordered(">", *(call_llvm(builder, "fabs", x) for x in arguments))
-    bits = builder.bitcast(beyond, ir.IntType(beyond.type.count))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
+    return any_true(builder, beyond)
 
 
 @_primitive(vectors.add_up, lambda dtype: dtype, _VectorType)
